@@ -1,0 +1,224 @@
+//! The build script: finds what a package's crates declare, weaves it, and writes the results.
+
+mod discover;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io, process};
+
+use ag_core::diagnostic::Diagnostic;
+use ag_core::model::{Classes, Model};
+use ag_core::plan::Plan;
+use ag_core::syntax::modules::{self, Cfg};
+use ag_core::syntax::{aspect, ast};
+use cargo_toml::{Manifest, Product};
+
+use self::discover::{Files, Grammar};
+use crate::emit;
+use crate::site::{self, Crate};
+
+/// Weaves every `grammar!` of the package with its `aspect!`s.
+///
+/// It starts at the root file of each of the package's crates, follows `mod` and `#[path]`, and evaluates
+/// `cfg`. If the specification has errors, it prints them all and exits, which fails the build.
+pub fn build() {
+    if let Err(error) = try_build() {
+        eprintln!("{error}");
+        process::exit(1);
+    }
+}
+
+/// Why a package could not be woven.
+#[derive(Debug, thiserror::Error)]
+pub enum BuildError {
+    /// The rendered diagnostics.
+    #[error("{}", .0.join("\n\n"))]
+    Specification(Vec<String>),
+    /// The call was not made by Cargo.
+    #[error("error: `ag_codegen::build()` must be called from a build script")]
+    NotABuildScript,
+    /// The package's crates are not known.
+    #[error("error: cannot read Cargo.toml: {0}")]
+    Manifest(#[from] cargo_toml::Error),
+    /// The output could not be written.
+    #[error("error: cannot write the woven code: {0}")]
+    Output(#[from] io::Error),
+}
+
+/// One crate of a package.
+pub struct Target {
+    krate: Crate,
+    root: PathBuf,
+    /// The values of `cfg(test)` that it is compiled with.
+    tests: &'static [bool],
+}
+
+impl Target {
+    /// A library with its root file at `root`.
+    pub fn library(name: &str, root: impl Into<PathBuf>) -> Self {
+        Self {
+            krate: Crate { name: name.replace('-', "_"), is_binary: false },
+            root: root.into(),
+            tests: &[false, true],
+        }
+    }
+}
+
+/// The result of weaving a package.
+#[derive(Default)]
+pub struct Woven {
+    /// The text of each generated file, by name.
+    pub outputs: BTreeMap<String, String>,
+    /// Every file that was read.
+    pub inputs: BTreeSet<PathBuf>,
+}
+
+fn try_build() -> Result<(), BuildError> {
+    let folder = site::folder().ok_or(BuildError::NotABuildScript)?;
+    let cfg = |name: &str, value: Option<&str>| {
+        let values = env::var(format!("CARGO_CFG_{}", name.to_uppercase()));
+        values.is_ok_and(|values| value.is_none_or(|value| values.split(',').any(|set| set == value)))
+    };
+    let Woven { outputs, inputs } = weave(&targets(&cfg)?, &|path| fs::read(path), &cfg)?;
+
+    // Cargo finds new crates in these folders. It would rerun for ever if told of one that is not there.
+    let watched = ["Cargo.toml", "src/bin", "tests", "examples", "benches"].map(Path::new);
+    for path in inputs.iter().map(PathBuf::as_path).chain(watched).filter(|path| path.exists()) {
+        println!("cargo::rerun-if-changed={}", path.display());
+    }
+    fs::create_dir_all(&folder)?;
+    for old in fs::read_dir(&folder)? {
+        let old = old?;
+        if !outputs.contains_key(&*old.file_name().to_string_lossy()) {
+            fs::remove_file(old.path())?;
+        }
+    }
+    for (name, text) in outputs {
+        fs::write(folder.join(name), text)?;
+    }
+    Ok(())
+}
+
+/// The crates of the package in the current folder, which is where Cargo runs a build script.
+fn targets(cfg: Cfg<'_>) -> Result<Vec<Target>, BuildError> {
+    let manifest = Manifest::from_path(env::current_dir()?.join("Cargo.toml"))?;
+    let target = |product: &Product, is_binary: bool, tests: &'static [bool]| {
+        let is_built =
+            product.required_features.iter().all(|it| it.contains('/') || cfg("feature", Some(it)));
+        let mut target = Target::library(product.name.as_ref()?, product.path.as_ref()?);
+        (target.krate.is_binary, target.tests) = (is_binary, tests);
+        is_built.then_some(target)
+    };
+    let is_program = |example: &Product| example.crate_type.iter().all(|kind| kind == "bin");
+    let libraries = manifest.lib.iter().map(|it| target(it, false, &[false, true]));
+    let binaries = manifest.bin.iter().map(|it| target(it, true, &[false, true]));
+    let examples = manifest.example.iter().map(|it| target(it, is_program(it), &[false, true]));
+    let tests = manifest.test.iter().chain(&manifest.bench).map(|it| target(it, false, &[true]));
+    Ok(libraries.chain(binaries).chain(examples).chain(tests).flatten().collect())
+}
+
+/// Weaves `targets`, whose files `read` provides.
+pub fn weave(
+    targets: &[Target],
+    read: &dyn Fn(&Path) -> io::Result<Vec<u8>>,
+    cfg: Cfg<'_>,
+) -> Result<Woven, BuildError> {
+    let mut weaver = Weaver { files: Files::new(read), outputs: BTreeMap::new(), errors: Vec::new() };
+    for target in targets {
+        weaver.target(target, cfg);
+    }
+    let Weaver { files, outputs, mut errors } = weaver;
+    if errors.is_empty() {
+        return Ok(Woven { outputs, inputs: files.paths() });
+    }
+    errors.sort();
+    errors.dedup();
+    Err(BuildError::Specification(errors.iter().map(|error| error.render(&files.sources)).collect()))
+}
+
+struct Weaver<'r> {
+    files: Files<'r>,
+    outputs: BTreeMap<String, String>,
+    errors: Vec<Diagnostic>,
+}
+
+impl Weaver<'_> {
+    /// A build script runs once for a crate and its unit tests, so it weaves both where they differ.
+    fn target(&mut self, target: &Target, cfg: Cfg<'_>) {
+        // By output file, the items that were last woven, and the code for each value of `cfg(test)`.
+        let mut variants = BTreeMap::<String, (Vec<_>, Vec<String>)>::new();
+        for &is_test in target.tests {
+            let cfg =
+                |name: &str, value: Option<&str>| if name == "test" { is_test } else { cfg(name, value) };
+            for grammar in discover::grammars(&mut self.files, &target.root, &cfg, &mut self.errors) {
+                let items: Vec<_> = (grammar.aspects.iter())
+                    .flat_map(|(file, block)| block.items.iter().map(move |item| (*file, item)))
+                    .filter(|(_, item)| modules::is_enabled(&item.attrs, &cfg))
+                    .collect();
+                let position = grammar.files[0].span().start();
+                let name = target.krate.file_for_position(self.files.path(grammar.file), position);
+                let (last, codes) = variants.entry(name.clone()).or_default();
+                let places: Vec<_> = items.iter().map(|(file, item)| file.token(item.name.span())).collect();
+                if codes.is_empty() || *last != places {
+                    *last = places;
+                    codes.extend(self.grammar(&target.krate, &grammar, &items));
+                }
+                let alias = target.krate.file_for_arguments(&grammar.files);
+                self.outputs.entry(alias).or_insert_with(|| format!("::core::include!({name:?});\n"));
+            }
+        }
+        for (name, (_, codes)) in variants {
+            let text = match &codes[..] {
+                [plain, test] => {
+                    self.outputs.insert(format!("plain-{name}"), plain.clone());
+                    self.outputs.insert(format!("test-{name}"), test.clone());
+                    format!(
+                        "#[cfg(not(test))] ::core::include!(\"plain-{name}\");\n\
+                         #[cfg(test)] ::core::include!(\"test-{name}\");\n"
+                    )
+                }
+                _ => codes.concat(),
+            };
+            self.outputs.insert(name, text);
+        }
+    }
+
+    /// The woven code, or `None` after noting errors. No stage runs on the faulty output of another.
+    fn grammar(
+        &mut self,
+        krate: &Crate,
+        grammar: &Grammar,
+        items: &[(ag_core::source::FileId, &aspect::Item)],
+    ) -> Option<String> {
+        let before = self.errors.len();
+        let mut parsed = Vec::new();
+        for name in &grammar.files {
+            let path = self.files.path(grammar.file).with_file_name(name.value());
+            match self.files.load(&path) {
+                Ok(file) => parsed.push(ast::parse(&self.files.sources, file, &mut self.errors)),
+                Err(error) => {
+                    let error = Diagnostic::new(
+                        grammar.file.token(name.span()),
+                        format!("cannot read {}: {error}", path.display()),
+                    );
+                    self.errors
+                        .push(error.help("a grammar is named relative to the file that `grammar!` is in"));
+                }
+            }
+        }
+        let classes = (self.errors.len() == before)
+            .then(|| Classes::new(&parsed).map_err(|errors| self.errors.extend(errors)).ok());
+        for (file, block) in &grammar.aspects {
+            self.errors
+                .extend(block.errors.iter().flat_map(|error| Diagnostic::from_syn(*file, error.clone())));
+        }
+        let classes = classes.flatten().filter(|_| self.errors.len() == before)?;
+        let model = Model::new(classes, items).map_err(|errors| self.errors.extend(errors)).ok()?;
+        for repeated in &model.repeated {
+            let name =
+                krate.file_for_position(self.files.path(repeated.file), repeated.item.name.span().start());
+            self.outputs.insert(name, String::new());
+        }
+        Some(emit::emit(&Plan::new(model), &self.files.sources))
+    }
+}

@@ -1,0 +1,207 @@
+//! A type for each unit, and the impls that join what the macro wrote to it.
+
+use std::collections::BTreeMap;
+
+use ag_core::analysis::{Policy, Role};
+use ag_core::model::{Definition, Written};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+
+use super::classes::{member_field, value_field};
+use super::{Emitter, exhaustive, ident, number, pattern};
+
+impl Emitter<'_, '_> {
+    pub(super) fn attributes(&self) -> Vec<TokenStream> {
+        let (model, units) = (self.model, &self.plan.schedule.units);
+        let mut items = Vec::new();
+        for (id, unit) in units.iter().enumerate() {
+            items.push(self.label(id));
+            items.extend((unit.role != Role::Forwarder).then(|| self.unit(id)));
+        }
+        items.extend(model.attributes.iter().enumerate().map(|(id, attribute)| {
+            let value = match attribute.definition {
+                Definition::Inherited { family } if units[id].role == Role::Forwarder => {
+                    self.forward(family, id)
+                }
+                _ => self.read(id, &quote!(self)),
+            };
+            self.reader(attribute.written, id, &value)
+        }));
+        items.extend(model.redeclared.iter().map(|&(written, id)| {
+            let base = self.written(model.attributes[id].written, "Read");
+            self.reader(written, id, &quote!(#base::read(self, __args)))
+        }));
+        let equations = model.equations.iter().map(|it| (it.written, it.attribute));
+        let contributions = model.contributions.iter().map(|it| (it.written, it.attribute));
+        items.extend(equations.chain(contributions).map(|(written, attribute)| {
+            let (class, key, signature) =
+                (self.class(written.class), written.item.key, self.signature(attribute));
+            quote!(impl __rt::Head<#key> for #class { type Sig = #signature; })
+        }));
+        items.extend(model.equations.iter().filter_map(|equation| {
+            let (class, key) = (self.class(equation.written.class), equation.written.item.key);
+            let overridden = self.written(model.equations[equation.overrides?].written, "Equation");
+            let head = head("overridden", &quote!(&'t self), "Yield");
+            Some(
+                quote!(impl __rt::Overrides<#key> for #class { #head { #overridden::run(self, 0, __args) } }),
+            )
+        }));
+        items
+    }
+
+    /// Reads a unit on `node`, with `__args`.
+    pub(super) fn read(&self, unit: usize, node: &TokenStream) -> TokenStream {
+        let function = ident(match self.plan.schedule.policies[unit] {
+            Policy::Direct => "direct",
+            Policy::Metered => "metered",
+            Policy::Recent => "recent",
+            Policy::Inline => "inline",
+            Policy::Table => "table",
+        });
+        let unit = unit_name(unit);
+        quote!(__rt::#function::<#unit>(#node, __args))
+    }
+
+    fn reader(&self, written: Written<'_>, attribute: usize, value: &TokenStream) -> TokenStream {
+        let (class, key, label) = (self.class(written.class), written.item.key, label_name(attribute));
+        let head = head("read", &quote!(&'t self), "Out");
+        quote! {
+            impl __rt::Read<#key> for #class {
+                const LABEL: &'static __rt::Label = &#label;
+                #head { #value }
+            }
+        }
+    }
+
+    fn label(&self, id: usize) -> TokenStream {
+        let unit = &self.plan.schedule.units[id];
+        let attribute = &self.model.attributes[unit.attribute];
+        let (written, child) = match unit.role {
+            Role::Equation(equation) => {
+                let equation = &self.model.equations[equation];
+                let child = equation.component.map(|it| format!("{}().", self.classes[it].rust));
+                (equation.written, child.unwrap_or_else(|| "*.".into()))
+            }
+            _ => (attribute.written, String::new()),
+        };
+        let equations =
+            if let Definition::Synthesized(equations) = &attribute.definition { &equations[..] } else { &[] };
+        let equations = equations.iter().map(|&equation| {
+            let written = self.model.equations[equation].written;
+            let (numbers, location) = (&self.classes[written.class].numbers, self.location(written));
+            let (start, end) = (number(numbers.start), number(numbers.end));
+            quote!((#start, #end, #location))
+        });
+        let (label, name, declared) = (
+            label_name(id),
+            format!("{}.{child}{}", written.item.class, attribute.name),
+            self.location(written),
+        );
+        quote!(static #label: __rt::Label = __rt::Label { name: #name, declared: #declared, equations: &[#(#equations),*] };)
+    }
+
+    fn location(&self, written: Written<'_>) -> String {
+        format!("{}:{}", self.sources[written.file].path, written.item.name.span().start().line)
+    }
+
+    fn unit(&self, id: usize) -> TokenStream {
+        let (unit, policy) = (&self.plan.schedule.units[id], self.plan.schedule.policies[id]);
+        let (name, label, host) = (unit_name(id), label_name(id), self.class(unit.host));
+        let attribute = &self.model.attributes[unit.attribute];
+        let signature = if unit.role == Role::Survey {
+            quote!(__rt::Surveyed<ASTNode>)
+        } else {
+            self.signature(unit.attribute)
+        };
+        let value = match (unit.role, &attribute.definition) {
+            (Role::Equation(equation), _) => self.edge(equation),
+            (Role::Survey, _) => self.survey(unit.attribute),
+            (_, Definition::Synthesized(equations)) => self.synthesized(equations),
+            (_, Definition::Inherited { family }) => self.inherit(*family, id),
+            (_, Definition::Collection { .. }) => self.collection(id),
+        };
+        let receiver = quote!(__node: &'t #host);
+        let circular = unit.is_circular.then(|| {
+            let (head, start) = (head("start", &receiver, "Yield"), self.written(attribute.written, "Equation"));
+            quote! {
+                const CIRCULAR: ::core::primitive::bool = true;
+                #head { #start::run(__node, 0, __args) }
+                #[inline]
+                fn equal<'t>(old: &__rt::Yield<'t, Self::Sig>, new: &__rt::Yield<'t, Self::Sig>) -> ::core::primitive::bool {
+                    <Self::Sig as __rt::Circular>::equal(old, new)
+                }
+            }
+        });
+        let cached = (policy != Policy::Direct).then(|| quote!(__rt::trusted!(#name: __rt::Cached {});));
+        let (number, compute, slot) = (number(id), head("compute", &receiver, "Yield"), self.slot(id));
+        quote! {
+            struct #name;
+            impl __rt::Attribute for #name {
+                type Host = #host;
+                type Sig = #signature;
+                const ID: ::core::primitive::usize = #number;
+                const LABEL: &'static __rt::Label = &#label;
+                #compute { #value }
+                #circular
+            }
+            #cached #slot
+        }
+    }
+
+    fn slot(&self, unit: usize) -> Option<TokenStream> {
+        let slot = self.plan.slots[unit]?;
+        let (name, record, states) =
+            (unit_name(unit), self.record(self.plan.schedule.units[unit].host), self.record(slot.state_in));
+        let (byte, shift, value, member) =
+            (number(slot.byte), slot.shift, value_field(unit), member_field(unit));
+        let member = option(slot.has_member.then(|| quote!(::core::mem::offset_of!(#record, #member))));
+        Some(quote! {
+            __rt::trusted!(#name: __rt::Inline {
+                const STATE_AT: ::core::primitive::usize = ::core::mem::offset_of!(#states, states) + #byte;
+                const SHIFT: ::core::primitive::u8 = #shift;
+                const VALUE_AT: ::core::primitive::usize = ::core::mem::offset_of!(#record, #value);
+                const MEMBER_AT: ::core::option::Option<::core::primitive::usize> = #member;
+            });
+        })
+    }
+
+    /// Runs the equation of the most specific class, which comes last.
+    fn synthesized(&self, equations: &[usize]) -> TokenStream {
+        let mut winners = BTreeMap::new();
+        for &equation in equations {
+            let numbers = self.classes[self.model.equations[equation].written.class].numbers.clone();
+            winners.extend(numbers.map(|number| (number, equation)));
+        }
+        let mut by_equation = BTreeMap::<usize, Vec<u16>>::new();
+        winners
+            .into_iter()
+            .for_each(|(number, equation)| by_equation.entry(equation).or_default().push(number));
+        // The most general equation is the one to take whatever is left.
+        let arms = by_equation.into_iter().rev().map(|(equation, numbers)| {
+            let equation = self.written(self.model.equations[equation].written, "Equation");
+            (pattern(&numbers), quote!(#equation::run(__rt::down(__rt::raw(__node)), 0, __args)))
+        });
+        exhaustive(&quote!(__rt::raw(__node).class()), arms.collect())
+    }
+}
+
+/// The head of a trait method that takes a node and `__args`.
+fn head(name: &str, receiver: &TokenStream, result: &str) -> TokenStream {
+    let (name, result) = (ident(name), ident(result));
+    quote!(#[inline] fn #name<'t: 'a, 'a>(#receiver, __args: __rt::Args<'t, 'a, Self::Sig>) -> __rt::#result<'t, Self::Sig>)
+}
+
+pub(super) fn option(value: Option<TokenStream>) -> TokenStream {
+    value.map_or_else(
+        || quote!(::core::option::Option::None),
+        |value| quote!(::core::option::Option::Some(#value)),
+    )
+}
+
+fn unit_name(unit: usize) -> Ident {
+    format_ident!("__Unit{unit}")
+}
+
+pub(super) fn label_name(unit: usize) -> Ident {
+    format_ident!("__LABEL{unit}")
+}

@@ -1,0 +1,106 @@
+//! Collections: the step that a walk takes at each kind of node, and what a target does with the survey.
+
+use ag_core::model::{ComponentId, Definition};
+use ag_core::plan::{Gathering, Visit};
+use ag_core::syntax::ast::Count;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::attributes::label_name;
+use super::{Emitter, exhaustive, ident, number, pattern};
+
+impl Emitter<'_, '_> {
+    /// Computes a collection for `__node`.
+    pub(super) fn collection(&self, attribute: usize) -> TokenStream {
+        let (gathering, declared) = (self.gathering(attribute), &self.model.attributes[attribute]);
+        let Definition::Collection { contributions, .. } = &declared.definition else {
+            unreachable!("it has a gathering")
+        };
+        let add = |contribution: usize| {
+            let contribution = self.written(self.model.contributions[contribution].written, "Contribution");
+            quote!(#contribution::add(__rt::down(__at), &mut __value))
+        };
+        let fill = match gathering.survey {
+            None => self.walk(gathering, add),
+            Some(survey) => {
+                let survey = self.read(survey, &self.root(attribute));
+                let arms = contributions.iter().map(|&contribution| {
+                    let number = number(contribution);
+                    (quote!(#number), add(contribution))
+                });
+                let add = exhaustive(&quote!(__contribution), arms.collect());
+                quote!(for (__at, __contribution) in #survey.of(__rt::raw(__node)) { #add })
+            }
+        };
+        let start = self.written(declared.written, "Equation");
+        quote!(let mut __value = #start::run(__node, 0, ()); #fill __value)
+    }
+
+    /// Computes the survey of a collection for the root `__node`.
+    pub(super) fn survey(&self, attribute: usize) -> TokenStream {
+        let walk = self.walk(self.gathering(attribute), |id| {
+            let (contribution, number) = (&self.model.contributions[id], number(id));
+            let written = self.written(contribution.written, "Contribution");
+            match contribution.syntax.target {
+                Some(_) => quote!(#written::targets(__rt::down(__at), __survey.targets(__at, #number))),
+                None => quote!(__survey.record(__at, #number, __rt::raw(__node))),
+            }
+        });
+        quote!(let mut __survey = <__rt::Survey as ::core::default::Default>::default(); #walk __survey)
+    }
+
+    fn gathering(&self, attribute: usize) -> &Gathering {
+        self.plan.gatherings[attribute].as_ref().expect("the attribute is a collection")
+    }
+
+    /// The node from which the collection of `__node` is surveyed.
+    fn root(&self, attribute: usize) -> TokenStream {
+        let (gathering, label) = (self.gathering(attribute), label_name(attribute));
+        let route = self.route(attribute, &gathering.route);
+        if let Definition::Collection { root: Some(root), .. } = self.model.attributes[attribute].definition {
+            let root = self.class(root);
+            return quote!(__rt::root_above::<#root>(__rt::raw(__node), #route, &#label));
+        }
+        let tops = gathering.tops.iter().map(|&class| &self.classes[class]);
+        let (numbers, names): (Vec<u16>, Vec<&str>) =
+            tops.map(|class| (class.numbers.start, &*class.name)).unzip();
+        let (numbers, names) =
+            (if numbers.is_empty() { quote!(_) } else { pattern(&numbers) }, names.join(" or "));
+        quote!(__rt::topmost(__rt::raw(__node), #route, &#label, (|__class| ::core::matches!(__class, #numbers), #names)))
+    }
+
+    /// Walks from `__node`, and runs `make` on `__at` for each contribution whose condition holds there.
+    fn walk(&self, gathering: &Gathering, make: impl Fn(usize) -> TokenStream) -> TokenStream {
+        let arms = gathering.visits.iter().map(|visit| {
+            let contributions = visit.contributions.iter().map(|&id| {
+                let (written, made) =
+                    (self.written(self.model.contributions[id].written, "Contribution"), make(id));
+                quote!(if #written::when(__rt::down(__at)) { #made; })
+            });
+            let (numbers, descend) = (pattern(&visit.numbers), self.descend(visit));
+            quote!(#numbers => { #(#contributions)* #descend })
+        });
+        quote! {
+            __rt::walk(__rt::raw(__node), |__at, __walk| match __at.class() { #(#arms)* _ => ::core::option::Option::None });
+        }
+    }
+
+    fn descend(&self, visit: &Visit) -> TokenStream {
+        let children = |component: ComponentId| {
+            let component = &self.classes[component];
+            let (owner, accessor) = (self.class(component.owner), ident(&component.rust));
+            quote!(#owner::#accessor(__rt::down(__at)))
+        };
+        let (next, deferred) = match visit.components.split_first() {
+            Some((&(first, Count::One), rest)) => (Some(children(first)), rest),
+            _ => (None, &visit.components[..]),
+        };
+        let deferred = deferred.iter().rev().map(|&(component, count)| {
+            let (children, defer) = (children(component), super::classes::kind(count).to_lowercase());
+            let defer = ident(&defer);
+            quote!(__walk.#defer(#children);)
+        });
+        let next = super::attributes::option(next.map(|child| quote!(__rt::raw(#child))));
+        quote!(#(#deferred)* #next)
+    }
+}

@@ -1,0 +1,130 @@
+//! Inherited attributes: climb to the child that an equation names, and dispatch on its place.
+
+use std::collections::BTreeMap;
+
+use ag_core::analysis::Role;
+use ag_core::model::Definition;
+use ag_core::plan::Edge;
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+
+use super::attributes::label_name;
+use super::{Emitter, exhaustive, number, pattern};
+
+impl Emitter<'_, '_> {
+    /// For each family, a function for its unmarked declarations and one for the others, if it has such.
+    pub(super) fn inheritances(&self) -> Vec<TokenStream> {
+        let mut items = Vec::new();
+        for (id, family) in self.model.families.iter().enumerate() {
+            let with_role = |role| {
+                family.attributes.iter().copied().find(|&it| self.plan.schedule.units[it].role == role)
+            };
+            items.extend(with_role(Role::Forwarder).map(|attribute| {
+                self.climber(&forward_name(id), id, attribute, &quote!(Out), |edge| {
+                    let unit =
+                        self.plan.equation_units[edge.equation].expect("a forwarder's equations are units");
+                    self.read(
+                        unit,
+                        &if self.has_index(edge.equation) {
+                            quote!(__rt::down(__child))
+                        } else {
+                            quote!(__rt::host(__child))
+                        },
+                    )
+                })
+            }));
+            items.extend(with_role(Role::Attribute).map(|attribute| {
+                self.climber(&inherit_name(id), id, attribute, &quote!(Yield), |edge| {
+                    self.run_for_child(edge)
+                })
+            }));
+        }
+        items
+    }
+
+    /// Reads an unmarked inherited attribute on `self`.
+    pub(super) fn forward(&self, family: usize, attribute: usize) -> TokenStream {
+        let (function, label) = (forward_name(family), label_name(attribute));
+        quote!(#function(__rt::raw(self), __args, &#label))
+    }
+
+    /// Computes an inherited attribute for `__node`.
+    pub(super) fn inherit(&self, family: usize, attribute: usize) -> TokenStream {
+        let (function, label) = (inherit_name(family), label_name(attribute));
+        quote!(#function(__rt::raw(__node), __args, &#label))
+    }
+
+    /// Computes the unit of an equation for `__node`: the child if it takes an index, else the parent.
+    pub(super) fn edge(&self, equation: usize) -> TokenStream {
+        let attribute = &self.model.attributes[self.model.equations[equation].attribute];
+        let Definition::Inherited { family } = attribute.definition else {
+            unreachable!("the equation is inherited")
+        };
+        if !self.has_index(equation) {
+            let run = self.written(self.model.equations[equation].written, "Equation");
+            return quote!(#run::run(__node, 0, __args));
+        }
+        let edge = self.plan.inheritances[family].edges.iter().find(|edge| edge.equation == equation);
+        let value = edge.map_or_else(|| quote!(::core::unreachable!()), |edge| self.run_for_child(edge));
+        quote!(let __child = __rt::raw(__node); #value)
+    }
+
+    fn climber(
+        &self,
+        name: &Ident,
+        family: usize,
+        attribute: usize,
+        result: &TokenStream,
+        value: impl Fn(&Edge) -> TokenStream,
+    ) -> TokenStream {
+        let (inheritance, signature) = (&self.plan.inheritances[family], self.signature(attribute));
+        let route = self.route(attribute, &inheritance.route);
+        let patterns = inheritance.edges.iter().map(|edge| pattern(&edge.places));
+        let values = inheritance.edges.iter().map(value);
+        quote! {
+            #[inline]
+            fn #name<'t: 'a, 'a>(
+                __node: &'t __rt::Raw,
+                __args: __rt::Args<'t, 'a, #signature>,
+                __label: &__rt::Label,
+            ) -> __rt::#result<'t, #signature> {
+                let __child = __rt::climb(__node, #route);
+                match __child.place() { #(#patterns => #values,)* _ => __rt::no_equation(__node, __label) }
+            }
+        }
+    }
+
+    fn run_for_child(&self, edge: &Edge) -> TokenStream {
+        let equation = &self.model.equations[edge.equation];
+        let index = match equation.component {
+            _ if !self.has_index(edge.equation) => quote!(0),
+            Some(_) => quote!(__rt::index::<ASTNode>(__child)),
+            None => {
+                let mut places = BTreeMap::<usize, Vec<u16>>::new();
+                edge.positions
+                    .iter()
+                    .zip(&edge.places)
+                    .for_each(|(&at, &place)| places.entry(at).or_default().push(place));
+                let arms = places.into_iter().map(|(position, places)| {
+                    let position = number(position);
+                    (pattern(&places), quote!(#position))
+                });
+                exhaustive(&quote!(__child.place()), arms.collect())
+            }
+        };
+        let run = self.written(equation.written, "Equation");
+        quote!(#run::run(__rt::host(__child), #index, __args))
+    }
+
+    fn has_index(&self, equation: usize) -> bool {
+        self.model.equations[equation].syntax.child.as_ref().is_some_and(|child| child.index.is_some())
+    }
+}
+
+fn forward_name(family: usize) -> Ident {
+    format_ident!("__forward{family}")
+}
+
+fn inherit_name(family: usize) -> Ident {
+    format_ident!("__inherit{family}")
+}

@@ -1,0 +1,108 @@
+//! Writes a plan down as Rust: types, tables and calls. It decides nothing and cannot fail.
+//!
+//! Only the names of classes, and `Builder`, `case` and `attr`, are public. A class may shadow any name of
+//! the prelude, so other names are written in full or begin with two underscores.
+
+mod attributes;
+mod builder;
+mod classes;
+mod collections;
+mod inherited;
+mod schedule;
+
+use ag_core::model::{ClassId, Classes, Model, Written};
+use ag_core::plan::{Plan, Route};
+use ag_core::source::Sources;
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{format_ident, quote};
+
+use crate::Rt;
+
+/// The woven code of one grammar, an item a line.
+pub(crate) fn emit(plan: &Plan<'_>, sources: &Sources) -> String {
+    let emitter = Emitter { plan, model: &plan.model, classes: &plan.model.classes, sources };
+    let items = [
+        emitter.classes(),
+        emitter.builder(),
+        emitter.attributes(),
+        emitter.inheritances(),
+        emitter.schedule(),
+    ];
+    let lines: Vec<String> = items.iter().flatten().map(ToString::to_string).collect();
+    let classes = emitter.classes.ids().map(|class| emitter.class(class));
+    let exports = quote!(#[allow(unused_imports)] pub use self::__woven::{#(#classes,)* *};);
+    let allowed = quote!(#[allow(nonstandard_style, unused, clippy::all, clippy::pedantic, clippy::nursery)]);
+    let imports = quote!(use super::*; use #Rt as __rt;);
+    format!("{exports}\n{allowed}\nmod __woven {{\n{imports}\n{}\n}}\n", lines.join("\n"))
+}
+
+struct Emitter<'p, 's> {
+    plan: &'p Plan<'s>,
+    model: &'p Model<'s>,
+    classes: &'p Classes,
+    sources: &'p Sources,
+}
+
+impl Emitter<'_, '_> {
+    fn class(&self, class: ClassId) -> Ident {
+        ident(&self.classes[class].rust)
+    }
+
+    fn record(&self, class: ClassId) -> Ident {
+        format_ident!("__Record{}", self.classes[class].rust)
+    }
+
+    /// The range of the class's numbers.
+    fn numbers(&self, class: ClassId) -> TokenStream {
+        let numbers = &self.classes[class].numbers;
+        let (start, end) = (number(numbers.start), number(numbers.end));
+        quote!(#start..#end)
+    }
+
+    /// `<Class as Trait<KEY>>`, for what the macro wrote for an item.
+    fn written(&self, written: Written<'_>, as_trait: &str) -> TokenStream {
+        let (class, as_trait, key) = (self.class(written.class), ident(as_trait), written.item.key);
+        quote!(<#class as __rt::#as_trait<#key>>)
+    }
+
+    fn signature(&self, attribute: usize) -> TokenStream {
+        let declares = self.written(self.model.attributes[attribute].written, "Declares");
+        quote!(#declares::Sig)
+    }
+
+    fn route(&self, id: usize, Route { stops, pauses }: &Route) -> TokenStream {
+        let (id, stops, pauses) = (Literal::usize_unsuffixed(id), self.places(stops), self.places(pauses));
+        quote!(&const { __rt::Route { id: #id, stops: #stops, pauses: #pauses } })
+    }
+
+    fn places(&self, places: &[u16]) -> TokenStream {
+        let mut words = vec![0_u64; self.classes.places.div_ceil(64)];
+        places.iter().for_each(|&place| words[usize::from(place / 64)] |= 1 << (place % 64));
+        let words = words.into_iter().map(Literal::u64_unsuffixed);
+        quote!(__rt::Places(&[#(#words),*]))
+    }
+}
+
+fn ident(name: &str) -> Ident {
+    Ident::new(name, Span::call_site())
+}
+
+fn number(value: impl Into<usize>) -> Literal {
+    Literal::usize_unsuffixed(value.into())
+}
+
+/// A pattern that matches these ascending numbers.
+fn pattern(numbers: &[u16]) -> TokenStream {
+    let runs = numbers.chunk_by(|&one, &next| one + 1 == next).map(|run| {
+        let (first, last) = (number(run[0]), number(run[run.len() - 1]));
+        if run.len() == 1 { quote!(#first) } else { quote!(#first..=#last) }
+    });
+    quote!(#(#runs)|*)
+}
+
+/// A `match` whose last arm takes whatever is left, which spares a test for what cannot be.
+fn exhaustive(scrutinee: &TokenStream, mut arms: Vec<(TokenStream, TokenStream)>) -> TokenStream {
+    let last = arms.pop().map_or_else(|| quote!(::core::unreachable!()), |(_, value)| value);
+    let (patterns, values): (Vec<_>, Vec<_>) = arms.into_iter().unzip();
+    quote!(match #scrutinee { #(#patterns => #values,)* _ => #last })
+}

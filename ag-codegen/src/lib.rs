@@ -1,0 +1,25 @@
+//! Weaves a crate's grammars and aspects. Call [`build`] from `fn main` in `build.rs`:
+//!
+//! ```no_run
+//! ag_codegen::build();
+//! ```
+#![forbid(unsafe_code)]
+
+mod build;
+mod emit;
+#[doc(hidden)]
+pub mod expand;
+mod site;
+
+pub use crate::build::build;
+#[doc(hidden)]
+pub use crate::build::{BuildError, Target, Woven, weave};
+
+/// Where generated code finds the runtime's internals.
+struct Rt;
+
+impl quote::ToTokens for Rt {
+    fn to_tokens(&self, tokens: &mut proc_macro2::TokenStream) {
+        tokens.extend(quote::quote!(::ag_runtime::__private));
+    }
+}

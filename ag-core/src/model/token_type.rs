@@ -1,0 +1,88 @@
+//! Maps the Java type of a token to a Rust type.
+
+use crate::names;
+use crate::syntax::ast::JavaType;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TokenType {
+    Text,
+    Symbol,
+    /// The name of a Rust primitive.
+    Primitive(&'static str),
+    List(Box<TokenType>),
+    Set(Box<TokenType>),
+    SortedSet(Box<TokenType>),
+    Map(Box<[TokenType; 2]>),
+    SortedMap(Box<[TokenType; 2]>),
+    Optional(Box<TokenType>),
+    /// A class of the grammar, by its name there.
+    Reference(String),
+    /// A type that the user brings into scope.
+    Named(String, Vec<TokenType>),
+}
+
+const PRIMITIVES: &[(&str, &[&str])] = &[
+    ("bool", &["boolean", "Boolean"]),
+    ("char", &["Character"]),
+    ("f32", &["float", "Float"]),
+    ("f64", &["double", "Double"]),
+    ("i8", &["byte", "Byte"]),
+    ("i16", &["short", "Short"]),
+    ("i32", &["int", "Integer"]),
+    ("i64", &["long", "Long"]),
+    ("i128", &[]),
+    ("isize", &[]),
+    ("u8", &[]),
+    ("u16", &[]),
+    ("u32", &[]),
+    ("u64", &[]),
+    ("u128", &[]),
+    ("usize", &[]),
+];
+
+impl TokenType {
+    pub(super) fn new(ty: &JavaType, is_class: &dyn Fn(&str) -> bool) -> Self {
+        let (path, arguments) = match ty {
+            JavaType::Array(element) => return Self::List(Box::new(Self::new(element, is_class))),
+            JavaType::Named(path, arguments) => (path, arguments),
+        };
+        let name = path[path.len() - 1].as_str();
+        let arguments: Vec<Self> = arguments.iter().map(|argument| Self::new(argument, is_class)).collect();
+        let argument =
+            |at: usize| arguments.get(at).cloned().unwrap_or(Self::Named("Object".into(), Vec::new()));
+        let is_standard = path.len() == 1 || path[0] == "java";
+        // A bare `Set` may be the user's own type; `java.util.Set` and `Set<T>` are not.
+        let is_container = is_standard && (path.len() > 1 || !arguments.is_empty());
+        let primitive = PRIMITIVES.iter().find(|(rust, java)| *rust == name || java.contains(&name));
+        match name {
+            "String" if is_standard => Self::Text,
+            _ if path.len() == 1 && arguments.is_empty() && is_class(name) => Self::Reference(name.into()),
+            "Symbol" if path.len() == 1 => Self::Symbol,
+            "List" | "ArrayList" | "LinkedList" | "Collection" | "Vector" if is_container => {
+                Self::List(Box::new(argument(0)))
+            }
+            "Set" | "HashSet" if is_container => Self::Set(Box::new(argument(0))),
+            "SortedSet" | "TreeSet" if is_container => Self::SortedSet(Box::new(argument(0))),
+            "Map" | "HashMap" if is_container => Self::Map(Box::new([argument(0), argument(1)])),
+            "SortedMap" | "TreeMap" if is_container => Self::SortedMap(Box::new([argument(0), argument(1)])),
+            "Optional" if is_container => Self::Optional(Box::new(argument(0))),
+            _ => match primitive.filter(|_| is_standard) {
+                Some((rust, _)) => Self::Primitive(rust),
+                None => Self::Named(names::identifier(name), arguments),
+            },
+        }
+    }
+
+    /// Whether a value of this type can name a node.
+    pub fn holds_nodes(&self) -> bool {
+        match self {
+            Self::Text | Self::Symbol | Self::Primitive(_) => false,
+            Self::List(part) | Self::Set(part) | Self::SortedSet(part) | Self::Optional(part) => {
+                part.holds_nodes()
+            }
+            Self::Map(parts) | Self::SortedMap(parts) => parts.iter().any(Self::holds_nodes),
+            Self::Named(_, parts) => parts.iter().any(Self::holds_nodes),
+            Self::Reference(_) => true,
+        }
+    }
+}

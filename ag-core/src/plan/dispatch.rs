@@ -1,0 +1,137 @@
+//! Which inherited equation serves each place, and which nodes a collection has to visit.
+
+use std::collections::BTreeMap;
+
+use crate::model::{ClassId, Classes, ComponentId, Family, Model};
+use crate::syntax::ast::Count;
+
+/// Where a climb towards the root ends, and where it looks for a shortcut. Both are sets of places.
+pub struct Route {
+    pub stops: Vec<u16>,
+    pub pauses: Vec<u16>,
+}
+
+impl Route {
+    fn new(classes: &Classes, stops: impl IntoIterator<Item = u16>) -> Self {
+        let stops: Vec<u16> = std::iter::once(0).chain(stops).collect();
+        let lists = places(classes, Classes::TOP).filter(|&(_, _, count)| count == Count::List);
+        Self { pauses: stops.iter().copied().chain(lists.map(|(place, ..)| place)).collect(), stops }
+    }
+}
+
+/// The places in the concrete classes at or below `class`.
+fn places(classes: &Classes, class: ClassId) -> impl Iterator<Item = (u16, ComponentId, Count)> {
+    classes.concrete(class).flat_map(move |host| {
+        classes
+            .children(host)
+            .map(move |(component, count, _)| (classes.place(host, component), component, count))
+    })
+}
+
+/// How an inherited attribute finds its equation.
+pub struct Inheritance {
+    pub route: Route,
+    pub edges: Vec<Edge>,
+}
+
+/// An equation, and the places that it serves.
+pub struct Edge {
+    pub equation: usize,
+    pub places: Vec<u16>,
+    /// For `*(index)`, the position of each place's component among the children of its class.
+    pub positions: Vec<usize>,
+}
+
+impl Inheritance {
+    pub(super) fn new(model: &Model<'_>, family: &Family) -> Self {
+        let classes = &model.classes;
+        let mut winners = BTreeMap::new();
+        for &id in &family.equations {
+            let equation = &model.equations[id];
+            for host in classes.concrete(equation.written.class) {
+                for (position, (component, ..)) in classes.children(host).enumerate() {
+                    if equation.component.is_none_or(|named| named == component) {
+                        winners.insert(classes.place(host, component), (id, position));
+                    }
+                }
+            }
+        }
+        let mut edges = BTreeMap::new();
+        for (&place, &(equation, position)) in &winners {
+            let edge =
+                edges.entry(equation).or_insert(Edge { equation, places: Vec::new(), positions: Vec::new() });
+            edge.places.push(place);
+            edge.positions.push(position);
+        }
+        Self { route: Route::new(classes, winners.into_keys()), edges: edges.into_values().collect() }
+    }
+}
+
+/// How a collection finds its contributions.
+pub struct Gathering {
+    /// What the walk does at each kind of node. It does nothing at the others.
+    pub visits: Vec<Visit>,
+    /// The survey's unit. Without one, the walk starts at the node asked and adds values as it goes.
+    pub survey: Option<usize>,
+    /// The way up from a target: to a child of the declared root class, or else to the top of the tree.
+    pub route: Route,
+    /// With no root class declared, the classes that the top of the tree may have; if none, any.
+    pub tops: Vec<ClassId>,
+}
+
+pub struct Visit {
+    /// The numbers of the concrete classes that are visited this way.
+    pub numbers: Vec<u16>,
+    pub contributions: Vec<usize>,
+    /// The components that can have a contributor at or below them, in order.
+    pub components: Vec<(ComponentId, Count)>,
+}
+
+impl Gathering {
+    pub(super) fn new(
+        model: &Model<'_>,
+        contributions: &[usize],
+        root: Option<ClassId>,
+        survey: Option<usize>,
+    ) -> Self {
+        let classes = &model.classes;
+        let made_by = |class: ClassId| {
+            contributions
+                .iter()
+                .copied()
+                .filter(move |&id| classes.is_a(class, model.contributions[id].written.class))
+        };
+        // By class: whether a node of it can be a contributor or have one below it.
+        let mut matters = vec![false; classes.ids().count()];
+        let mut is_growing = true;
+        let mut waiting: Vec<ClassId> = classes.concrete(Classes::TOP).collect();
+        while std::mem::take(&mut is_growing) {
+            waiting.retain(|&class| {
+                let it_does = made_by(class).next().is_some()
+                    || classes.children(class).any(|(.., child)| matters[child.0]);
+                if it_does {
+                    classes.ancestors(class).for_each(|above| matters[above.0] = true);
+                    is_growing = true;
+                }
+                !it_does
+            });
+        }
+
+        let mut visits: Vec<Visit> = Vec::new();
+        for class in classes.concrete(Classes::TOP).filter(|class| waiting.binary_search(class).is_err()) {
+            let (number, contributions) = (classes[class].numbers.start, made_by(class).collect());
+            let entered = classes.children(class).filter(|(.., child)| matters[child.0]);
+            let components = entered.map(|(component, count, _)| (component, count)).collect();
+            match visits
+                .iter_mut()
+                .find(|it| it.contributions == contributions && it.components == components)
+            {
+                Some(alike) => alike.numbers.push(number),
+                None => visits.push(Visit { numbers: vec![number], contributions, components }),
+            }
+        }
+        let stops = root.into_iter().flat_map(|root| places(classes, root)).map(|(place, ..)| place);
+        let tops = if root.is_some() { Vec::new() } else { classes.roots() };
+        Self { visits, survey, route: Route::new(classes, stops), tops }
+    }
+}

@@ -1,0 +1,57 @@
+//! Decides layout and dispatch, so that the generator only has to write them down.
+
+mod dispatch;
+mod layout;
+
+pub use self::dispatch::{Edge, Gathering, Inheritance, Route, Visit};
+pub use self::layout::{Record, Slot};
+use crate::analysis::{Role, Schedule};
+use crate::model::{Definition, Model};
+
+pub struct Plan<'s> {
+    pub model: Model<'s>,
+    pub schedule: Schedule,
+    /// The units in the order of evaluation.
+    pub order: Vec<usize>,
+    /// By unit, its position in `order`.
+    pub positions: Vec<usize>,
+    /// By class.
+    pub records: Vec<Record>,
+    /// By unit, for those that are cached in the node.
+    pub slots: Vec<Option<Slot>>,
+    /// By family.
+    pub inheritances: Vec<Inheritance>,
+    /// By attribute, for the collections.
+    pub gatherings: Vec<Option<Gathering>>,
+    /// By equation, for the inherited ones that are units.
+    pub equation_units: Vec<Option<usize>>,
+}
+
+impl<'s> Plan<'s> {
+    pub fn new(model: Model<'s>) -> Self {
+        let schedule = Schedule::new(&model);
+        let order = schedule.components.concat();
+        let mut positions = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(position, &unit)| positions[unit] = position);
+        let (mut equation_units, mut surveys) =
+            (vec![None; model.equations.len()], vec![None; model.attributes.len()]);
+        for (id, unit) in schedule.units.iter().enumerate() {
+            match unit.role {
+                Role::Equation(equation) => equation_units[equation] = Some(id),
+                Role::Survey => surveys[unit.attribute] = Some(id),
+                Role::Attribute | Role::Forwarder => {}
+            }
+        }
+        let (records, slots) = layout::lay_out(&model.classes, &schedule);
+        let inheritances = model.families.iter().map(|family| Inheritance::new(&model, family)).collect();
+        let gatherings = (model.attributes.iter().zip(surveys))
+            .map(|(attribute, survey)| match &attribute.definition {
+                Definition::Collection { contributions, root } => {
+                    Some(Gathering::new(&model, contributions, *root, survey))
+                }
+                _ => None,
+            })
+            .collect();
+        Self { model, schedule, order, positions, records, slots, inheritances, gatherings, equation_units }
+    }
+}

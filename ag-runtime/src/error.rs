@@ -1,0 +1,125 @@
+//! What can go wrong with a tree or an evaluation, in the user's words.
+
+use std::fmt;
+
+use crate::schema::Label;
+use crate::tree::node::Raw;
+
+/// A handle was used with a tree that it does not belong to.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum TreeError {
+    /// An [`Id`](crate::Id) or a [`New`](crate::New) comes from another tree.
+    #[error("this {class} belongs to another tree")]
+    Foreign {
+        /// The handle's class.
+        class: &'static str,
+    },
+}
+
+/// Why an evaluation gave no value. The tree stays usable, and keeps the values that were finished.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EvalError {
+    /// An attribute needs its own value, and nothing on the way round is `circular`.
+    #[error("dependency cycle with no `circular` attribute on it:{}", Chain(chain))]
+    Cycle {
+        /// Each instance reads the next, and the last reads the first.
+        chain: Vec<Instance>,
+    },
+    /// A circular attribute changed more often than [`Limits::changes`](crate::Limits) allows.
+    #[error("{at} does not converge: it changed {changes} times; are its equations monotone?")]
+    Diverged {
+        /// The instance that kept changing.
+        at: Instance,
+        /// How often it did.
+        changes: usize,
+    },
+    /// No ancestor of the node defines an inherited attribute.
+    #[error("no ancestor has an equation for the inherited attribute {at}")]
+    NoEquation {
+        /// The instance asked for.
+        at: Instance,
+    },
+    /// A collection was asked of a node that has no node of its root class at or above it.
+    #[error("the collection {at} has no root: there is no {root} at or above the node")]
+    NoRoot {
+        /// The instance asked for.
+        at: Instance,
+        /// The class, or classes, from which the collection is surveyed.
+        root: &'static str,
+    },
+    /// An argument holds a node of another tree.
+    #[error("{at} was given a node of another tree as an argument")]
+    ForeignArgument {
+        /// The instance asked for.
+        at: Instance,
+    },
+    /// A chain of dependencies needs more stack than [`Limits::stack_bytes`](crate::Limits) allows.
+    #[error("dependencies nest past the stack limit of {limit} bytes at {at}; does a recursion never end?")]
+    TooDeep {
+        /// The instance at which the limit was reached.
+        at: Instance,
+        /// The limit.
+        limit: usize,
+    },
+    /// An equation, or other code run by the evaluation, panicked.
+    #[error("panicked{}: {message}", within.as_ref().map(|at| format!(" while evaluating {at}")).unwrap_or_default())]
+    Panicked {
+        /// The innermost cached instance that was being evaluated.
+        within: Option<Instance>,
+        /// The panic's message.
+        message: String,
+    },
+    /// The id given to the evaluation was refused.
+    #[error(transparent)]
+    Tree(#[from] TreeError),
+}
+
+/// One attribute of one node, as an [`EvalError`] reports it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Instance {
+    /// `Class.attribute`, or `Class.child().attribute` for an inherited equation.
+    pub attribute: &'static str,
+    /// The node's class and its path from the root.
+    pub node: Box<str>,
+    /// `FILE:LINE` of the equation for this node, or else of the declaration.
+    pub location: &'static str,
+}
+
+impl Instance {
+    pub(crate) fn new(label: &Label, node: &Raw) -> Self {
+        Self {
+            attribute: label.name,
+            node: format!("{node:?}").into(),
+            location: label.location(node.class()),
+        }
+    }
+}
+
+impl fmt::Display for Instance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` on {} ({})", self.attribute, self.node, self.location)
+    }
+}
+
+/// A cycle, an instance a line, without the middle of a long one.
+struct Chain<'a>(&'a [Instance]);
+
+impl fmt::Display for Chain<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const ENDS: usize = 12;
+        let hidden = ENDS..self.0.len().saturating_sub(ENDS);
+        for (position, instance) in self.0.iter().enumerate() {
+            if !hidden.contains(&position) {
+                write!(f, "\n  {} {instance}", if position == 0 { "     " } else { "reads" })?;
+            } else if position == hidden.start {
+                write!(f, "\n  ... {} more", hidden.len())?;
+            }
+        }
+        self.0
+            .first()
+            .map_or(Ok(()), |first| write!(f, "\n  reads `{}` on the first node again", first.attribute))
+    }
+}

@@ -1,0 +1,95 @@
+//! Finds the nearest node, at or above a given one, whose place is in a set.
+//!
+//! That is the child through which an inherited attribute is defined, or the way to a collection's root.
+//! Most climbs are a few steps. Longer ones are remembered, so that asking every node of a tree takes time
+//! in proportion to its size, however deep it is.
+#![allow(unsafe_code)]
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
+use super::fail;
+use crate::error::{EvalError, Instance};
+use crate::schema::{Label, Places};
+use crate::tree::node::Raw;
+
+/// A climb this long is worth remembering exactly.
+const SHORT: usize = 16;
+const RECENT_LINES: usize = 256;
+
+/// One kind of climb.
+pub struct Route {
+    /// No other route of the grammar has it.
+    pub id: u32,
+    /// Where the climb ends. This includes 0, the place of a root.
+    pub stops: Places,
+    /// The stops, and the lists on the way to them: their elements are many and share the rest of the climb.
+    pub pauses: Places,
+}
+
+/// The first of `node` and its ancestors whose place is a stop of `route`.
+#[inline(always)]
+pub fn climb<'t>(mut node: &'t Raw, route: &Route) -> &'t Raw {
+    let mut steps = SHORT;
+    while !route.pauses.contains(node.place()) && steps != 0 {
+        node = node.above();
+        steps -= 1;
+    }
+    if route.stops.contains(node.place()) { node } else { far(node.above(), route) }
+}
+
+/// Reports that the climb from `node` reached a root.
+#[cold]
+pub fn no_equation(node: &Raw, label: &Label) -> ! {
+    fail(EvalError::NoEquation { at: Instance::new(label, node) })
+}
+
+/// Where climbs have ended, by route and starting node. Nodes are compressed.
+#[derive(Default)]
+pub(super) struct Shortcuts(RefCell<Option<Box<Known>>>);
+
+struct Known {
+    /// Direct-mapped, for the hosts of lists.
+    recent: [Option<((u32, u32), u32)>; RECENT_LINES],
+    /// For a sample of the nodes on long climbs.
+    exact: FxHashMap<(u32, u32), u32>,
+}
+
+impl Shortcuts {
+    pub fn clear(&self) {
+        self.0.take();
+    }
+}
+
+#[inline(never)]
+fn far<'t>(start: &'t Raw, route: &Route) -> &'t Raw {
+    let mut known = start.core().evaluator.shortcuts.0.borrow_mut();
+    let known = known
+        .get_or_insert_with(|| Box::new(Known { recent: [None; RECENT_LINES], exact: FxHashMap::default() }));
+    let key = |node: &Raw| (route.id, node.compress());
+    let mix = |node: &Raw| (node.compress().wrapping_add(route.id).wrapping_mul(0x9E37_79B9) >> 24) as usize;
+    let (mut node, mut holds_list, mut steps, mut sampled) = (start, true, 0, Vec::new());
+    let end = loop {
+        if holds_list && let Some((_, end)) = known.recent[mix(node)].filter(|&(other, _)| other == key(node))
+        {
+            break end;
+        }
+        if route.stops.contains(node.place()) {
+            break node.compress();
+        }
+        if steps >= SHORT && mix(node).is_multiple_of(SHORT) {
+            match known.exact.get(&key(node)) {
+                Some(&end) => break end,
+                None => sampled.push(key(node)),
+            }
+        }
+        (holds_list, node, steps) = (route.pauses.contains(node.place()), node.above(), steps + 1);
+    };
+    known.recent[mix(start)] = Some((key(start), end));
+    if !sampled.is_empty() {
+        known.exact.extend(sampled.into_iter().map(|key| (key, end)));
+    }
+    // SAFETY: `end` was compressed from a node of this tree since the shortcuts were last cleared.
+    unsafe { Raw::expand(end) }
+}

@@ -1,0 +1,247 @@
+//! Collection attributes (Magnusson, Ekman and Hedin 2007, "Extending attribute grammars with collection
+//! attributes").
+//!
+//! A collection whose contributions all go to its root is filled in one walk. Any other is found in two
+//! steps: a survey of the root records who contributes to whom, and each target then asks its contributors
+//! for their values. The survey is a cached attribute like any other, so it can be part of a cycle.
+#![allow(unsafe_code)]
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashSet};
+use std::hash::{BuildHasher, Hash};
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use rustc_hash::FxHashMap;
+
+use super::climb::{Route, climb};
+use super::fail;
+use crate::attribute::{Cacheable, Signature};
+use crate::error::{EvalError, Instance};
+use crate::schema::Label;
+use crate::tree::list::List;
+use crate::tree::node::{Class, Is, Raw, down, raw};
+
+/// Calls `visit` in preorder. It returns the first child to enter, and defers the others, last first.
+#[inline(always)]
+pub fn walk<'t>(root: &'t Raw, mut visit: impl FnMut(&'t Raw, &mut Walk<'t>) -> Option<&'t Raw>) {
+    let (mut walk, mut node) = (Walk(Vec::with_capacity(64)), root);
+    while let Some(next) = visit(node, &mut walk).or_else(|| walk.0.pop()) {
+        node = next;
+    }
+}
+
+/// The nodes that a walk has still to enter, the next one last.
+pub struct Walk<'t>(Vec<&'t Raw>);
+
+impl<'t> Walk<'t> {
+    #[inline(always)]
+    pub fn child<T: Class>(&mut self, child: &'t T) {
+        self.0.push(raw(child));
+    }
+
+    #[inline(always)]
+    pub fn optional<T: Class>(&mut self, child: Option<&'t T>) {
+        self.0.extend(child.map(raw));
+    }
+
+    #[inline(always)]
+    pub fn list<T: Class>(&mut self, list: List<'t, T>) {
+        list.iter().rev().for_each(|element| self.child(element));
+    }
+}
+
+/// The nearest `R` at or above `node`. The stops of `route` are the places in an `R`.
+#[inline]
+pub fn root_above<'t, R: Class>(node: &'t Raw, route: &Route, label: &Label) -> &'t R::Grammar {
+    let is_root = |node: &Raw| R::NUMBERS.contains(&node.class());
+    let root = if is_root(node) { node } else { climb(node, route).above() };
+    if is_root(root) { down(root) } else { no_root(node, label, R::NAME) }
+}
+
+/// The root of the tree that `node` is in, which must be of one of the classes `names`.
+#[inline]
+pub fn topmost<'t, G: Class>(
+    node: &'t Raw,
+    route: &Route,
+    label: &Label,
+    (is_root, names): (impl Fn(u16) -> bool, &'static str),
+) -> &'t G {
+    let top = climb(node, route);
+    if is_root(top.class()) { down(top) } else { no_root(node, label, names) }
+}
+
+#[cold]
+fn no_root(node: &Raw, label: &Label, root: &'static str) -> ! {
+    fail(EvalError::NoRoot { at: Instance::new(label, node), root })
+}
+
+/// Who contributes to each target below one root, in order.
+#[derive(Default)]
+pub struct Survey<'t> {
+    /// The first and last record of each target.
+    by_target: FxHashMap<u32, (u32, u32)>,
+    records: Vec<Record<'t>>,
+}
+
+struct Record<'t> {
+    contributor: &'t Raw,
+    contribution: u32,
+    /// The target's next record. The last one has 0, which cannot follow any.
+    next: u32,
+}
+
+impl<'t> Survey<'t> {
+    /// Takes the targets of one node's contribution.
+    #[inline]
+    pub fn targets<H>(&mut self, contributor: &'t Raw, contribution: u32) -> Targets<'_, 't, H> {
+        Targets { survey: self, contributor, contribution, host: PhantomData }
+    }
+
+    /// Records a contribution to `target`, unless that was its latest already.
+    pub fn record(&mut self, contributor: &'t Raw, contribution: u32, target: &Raw) {
+        let new = self.records.len() as u32;
+        match self.by_target.entry(target.compress()) {
+            Entry::Vacant(ends) => _ = ends.insert((new, new)),
+            Entry::Occupied(mut ends) => {
+                let last = &mut self.records[ends.get().1 as usize];
+                if std::ptr::eq(last.contributor, contributor) && last.contribution == contribution {
+                    return;
+                }
+                (last.next, ends.get_mut().1) = (new, new);
+            }
+        }
+        self.records.push(Record { contributor, contribution, next: 0 });
+    }
+
+    /// The contributors to `target`, each with the number of its contribution.
+    pub fn of(&self, target: &Raw) -> impl Iterator<Item = (&'t Raw, u32)> {
+        let first = self.by_target.get(&target.compress()).map(|&(first, _)| &self.records[first as usize]);
+        std::iter::successors(first, |record| (record.next != 0).then(|| &self.records[record.next as usize]))
+            .map(|record| (record.contributor, record.contribution))
+    }
+}
+
+/// The signature of a survey in the grammar `G`.
+pub struct Surveyed<G>(PhantomData<G>);
+
+impl<G: Class> Signature for Surveyed<G> {
+    type Host = G;
+    type Params = ();
+    type Yield<'t> = Survey<'t>;
+    type Out<'t> = &'t Survey<'t>;
+}
+
+// SAFETY: a survey holds numbers, and nodes below the root that it is cached for.
+unsafe impl<G: Class> Cacheable for Surveyed<G> {
+    const COPIED: bool = false;
+
+    fn lend<'t>(survey: &'t Survey<'t>) -> &'t Survey<'t> {
+        survey
+    }
+}
+
+/// Takes the targets of a contribution to a collection that is declared on `H`.
+pub struct Targets<'s, 't, H> {
+    survey: &'s mut Survey<'t>,
+    contributor: &'t Raw,
+    contribution: u32,
+    host: PhantomData<H>,
+}
+
+impl<'t, H> Targets<'_, 't, H> {
+    #[inline]
+    pub fn one<Form>(&mut self, target: impl Target<'t, H, Form>) {
+        if let Some(target) = target.node() {
+            self.survey.record(self.contributor, self.contribution, target);
+        }
+    }
+
+    #[inline]
+    pub fn each<Form>(&mut self, targets: impl IntoIterator<Item: Target<'t, H, Form>>) {
+        targets.into_iter().for_each(|target| self.one(target));
+    }
+}
+
+/// What may follow `for`. `Form` only keeps the impls apart.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the target of a collection on `{H}`",
+    label = "expected a `&{H}`, or an `Option` of one"
+)]
+pub trait Target<'t, H, Form> {
+    fn node(self) -> Option<&'t Raw>;
+}
+
+impl<'t, H, T: Is<H>> Target<'t, H, [(); 0]> for &'t T {
+    fn node(self) -> Option<&'t Raw> {
+        Some(raw(self))
+    }
+}
+
+impl<'t, H, T: Is<H>> Target<'t, H, [(); 1]> for Option<&'t T> {
+    fn node(self) -> Option<&'t Raw> {
+        self.map(raw)
+    }
+}
+
+impl<'t, H, T: Is<H>> Target<'t, H, [(); 2]> for &&'t T {
+    fn node(self) -> Option<&'t Raw> {
+        Some(raw(*self))
+    }
+}
+
+/// Adds one value to a collection. Where the element type is known, a node is upcast to it.
+pub struct Adder<'c, C>(AnyAdder<'c, C>);
+
+/// What an [`Adder`] derefs to, for collections that are only known to be `Extend`.
+pub struct AnyAdder<'c, C>(&'c mut C);
+
+impl<'c, C> Adder<'c, C> {
+    #[inline(always)]
+    pub fn new(collection: &'c mut C) -> Self {
+        Self(AnyAdder(collection))
+    }
+}
+
+impl<T> Adder<'_, Vec<T>> {
+    #[inline]
+    pub fn put(&mut self, value: T) {
+        self.0.0.push(value);
+    }
+}
+
+impl<T: Eq + Hash, S: BuildHasher> Adder<'_, HashSet<T, S>> {
+    pub fn put(&mut self, value: T) {
+        self.0.0.insert(value);
+    }
+}
+
+impl<T: Ord> Adder<'_, BTreeSet<T>> {
+    pub fn put(&mut self, value: T) {
+        self.0.0.insert(value);
+    }
+}
+
+impl<C> AnyAdder<'_, C> {
+    #[inline]
+    pub fn put<T>(&mut self, value: T)
+    where
+        C: Extend<T>,
+    {
+        self.0.extend([value]);
+    }
+}
+
+impl<'c, C> Deref for Adder<'c, C> {
+    type Target = AnyAdder<'c, C>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<C> DerefMut for Adder<'_, C> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}

@@ -1,0 +1,88 @@
+//! The one get-or-compute protocol, for a slot that holds no final value. None of it is generic.
+//!
+//! An attribute that is not circular needs no frame of its own. It notes how many approximations have
+//! been read, runs, and is final if that number stands; if not, it joins the fixed point it has read.
+//! If it is read while it runs, it runs again: either a circular attribute ends that recursion with an
+//! approximation, or `stack` sees the same call twice and reports the cycle.
+#![allow(unsafe_code)]
+
+use std::mem;
+
+use super::stack::{self, Call};
+use crate::cache::slot::{Entry, State};
+use crate::error::Instance;
+
+/// Returns with a value in the slot, which is provisional only inside an unfinished fixed point.
+#[inline(never)]
+pub(crate) fn demand(entry: Entry) {
+    match entry.state() {
+        State::Empty if entry.is_circular() => {
+            stack::with_progress(Call::cached(entry), || entry.node().core().evaluator.fixpoint.solve(entry));
+        }
+        State::Empty => stack::guarded(Call::cached(entry), || compute(entry)),
+        _ => revisit(entry),
+    }
+}
+
+#[inline(never)]
+fn revisit(entry: Entry) {
+    let fixpoint = &entry.node().core().evaluator.fixpoint;
+    match entry.state() {
+        State::Running if entry.is_circular() => fixpoint.start(entry),
+        State::Running => stack::watched(Call::cached(entry), &mut || compute(entry)),
+        _ => fixpoint.read(entry),
+    }
+}
+
+/// Runs the equation of an attribute that is not circular.
+#[inline(always)]
+pub(super) fn compute(entry: Entry) {
+    let fixpoint = &entry.node().core().evaluator.fixpoint;
+    let reads = fixpoint.reads();
+    if entry.state() == State::Empty {
+        // SAFETY: the slot stays empty.
+        unsafe { entry.set_state(State::Running) };
+    }
+    run(entry);
+    if fixpoint.reads() == reads && entry.state() == State::Running {
+        // SAFETY: `run` has filled the slot.
+        unsafe { entry.publish() };
+    } else {
+        fixpoint.join(entry, reads);
+    }
+}
+
+/// Runs an equation and stores its value. The caller then sets the state. Returns whether the value is new.
+#[inline(always)]
+pub(super) fn run(entry: Entry) -> bool {
+    if tracing::Level::TRACE <= tracing::level_filters::LevelFilter::current() {
+        trace(entry);
+    }
+    let claim = Claim(entry);
+    // SAFETY: an approximation is recomputed only when no equation borrows it (see `fixpoint`), and each
+    // caller sets the state next.
+    let is_new = unsafe { entry.compute() };
+    mem::forget(claim);
+    is_new
+}
+
+#[cold]
+fn trace(entry: Entry) {
+    tracing::trace!(attribute = entry.layout.label.name, node = ?entry.node(), "equation runs");
+}
+
+/// Frees the slot if its equation unwinds.
+struct Claim(Entry);
+
+impl Drop for Claim {
+    #[cold]
+    fn drop(&mut self) {
+        let (entry, node) = (self.0, self.0.node());
+        if entry.state() == State::Running {
+            // SAFETY: the slot is empty in both states.
+            unsafe { entry.set_state(State::Empty) };
+        }
+        let unwound = &node.core().evaluator.unwound;
+        unwound.set(unwound.take().or_else(|| Some(Instance::new(entry.layout.label, node))));
+    }
+}

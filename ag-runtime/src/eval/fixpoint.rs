@@ -1,0 +1,400 @@
+//! Least fixed points: components are found as they are met, and each is solved by a worklist.
+//!
+//! Every instance whose value is provisional is a *member*, numbered in the order met, as on the stack of
+//! Tarjan's algorithm (Tarjan 1972, "Depth-first search and linear graph algorithms"). A circular instance
+//! that reads no member older than itself is the *root* of a component, which consists of it and every
+//! younger member. The root reruns the circular members whose inputs have changed, in sweeps that follow
+//! the order in which they first finished, and then makes all final. If a rerun reads an older member, the
+//! component merges into that one's, and its root carries on.
+//!
+//! A member that is not circular is never iterated. When an input changes it goes stale, and is recomputed
+//! if it is read again; so it needs no equality, and always agrees with the current approximations.
+//!
+//! Approximations live in their slots and are replaced in place. That is sound because a circular member
+//! changes only at the end of its own first run or in its root's loop, and a member goes stale only then.
+//! Every equation that read the old value ran inside that first run or that root, and has returned.
+#![allow(unsafe_code)]
+
+use std::cell::{Cell, RefCell};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::mem;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::stack::{self, Call};
+use super::{demand, fail};
+use crate::cache::slot::{self, Entry, State};
+use crate::error::{EvalError, Instance};
+
+const NONE: u32 = u32::MAX;
+
+/// The unfinished fixed points of one tree.
+#[derive(Default)]
+pub(crate) struct Fixpoint {
+    /// Never borrowed while user code runs.
+    graph: RefCell<Graph>,
+    /// The length of `Graph::reads`, which every cache miss looks at twice.
+    reads: Cell<usize>,
+}
+
+#[derive(Default)]
+struct Graph {
+    members: Vec<Member>,
+    /// The numbers of members whose slot has no room for one, by address and attribute.
+    numbers: FxHashMap<(usize, usize), u32>,
+    /// The members read by the equations that are running, innermost last.
+    reads: Vec<u32>,
+    /// The oldest member read since the innermost circular instance began.
+    oldest: u32,
+    edges: Vec<Edge>,
+    /// Circular members that must run again, and are in no root's queue yet.
+    dirty: Vec<u32>,
+    /// How many members have finished their first run.
+    finished: u32,
+    spare_queue: Queue,
+}
+
+/// Sweep, rank and number of dirty members.
+type Queue = BinaryHeap<Reverse<(u32, u32, u32)>>;
+
+struct Member {
+    entry: Entry,
+    /// The newest edge that reads this member.
+    readers: u32,
+    /// The edges of this member's latest run.
+    inputs: Range<u32>,
+    /// Its position in the order of first finishing.
+    rank: u32,
+    changes: u32,
+    /// An input has changed since it ran.
+    is_dirty: bool,
+    /// Its start value is being computed or, if it is not circular, it is being recomputed.
+    is_busy: bool,
+}
+
+struct Edge {
+    input: u32,
+    reader: u32,
+    /// The next older edge that reads the same input.
+    next: u32,
+}
+
+/// The sizes of the graph when a circular instance began. Dropping it undoes what has been added since.
+struct Scope<'f> {
+    fixpoint: &'f Fixpoint,
+    root: u32,
+    reads: usize,
+    edges: usize,
+    dirty: usize,
+    oldest: u32,
+}
+
+impl Fixpoint {
+    /// Grows whenever the running equation reads a provisional value.
+    #[inline(always)]
+    pub fn reads(&self) -> usize {
+        self.reads.get()
+    }
+
+    #[inline(always)]
+    fn with<R>(&self, work: impl FnOnce(&mut Graph) -> R) -> R {
+        let mut graph = self.graph.borrow_mut();
+        let result = work(&mut graph);
+        self.reads.set(graph.reads.len());
+        result
+    }
+
+    /// Evaluates a circular instance whose slot is empty.
+    #[inline(never)]
+    pub(super) fn solve(&self, entry: Entry) {
+        let scope = self.with(|graph| Scope {
+            fixpoint: self,
+            reads: graph.reads.len(),
+            edges: graph.edges.len(),
+            dirty: graph.dirty.len(),
+            oldest: mem::replace(&mut graph.oldest, NONE),
+            root: graph.add(entry),
+        });
+        // SAFETY: the slot stays empty.
+        unsafe { entry.set_state(State::Running) };
+        let changed = demand::run(entry);
+        // SAFETY: `run` has filled the slot.
+        unsafe { entry.set_state(State::Provisional) };
+        let is_dirty = self.with(|graph| {
+            graph.rank(scope.root);
+            graph.finish(scope.root, scope.reads, changed);
+            graph.dirty.len() > scope.dirty
+        });
+        if is_dirty {
+            self.iterate(&scope);
+        }
+        scope.close();
+    }
+
+    /// Reruns dirty members until there are none, or until the component turns out to have an older root.
+    #[inline(never)]
+    fn iterate(&self, scope: &Scope<'_>) {
+        let mut queue = self.with(|graph| mem::take(&mut graph.spare_queue));
+        let (mut sweep, mut rank, mut reruns) = (0, 0, 0_usize);
+        while let Some((number, entry)) = self.with(|graph| {
+            if graph.oldest < scope.root {
+                graph.dirty.extend(queue.drain().map(|Reverse((.., number))| number));
+                return None;
+            }
+            for number in graph.dirty.drain(scope.dirty..) {
+                let its_rank = graph.members[number as usize].rank;
+                queue.push(Reverse((sweep + u32::from(its_rank <= rank), its_rank, number)));
+            }
+            let number;
+            Reverse((sweep, rank, number)) = queue.pop()?;
+            let member = &mut graph.members[number as usize];
+            member.is_dirty = false;
+            Some((number, member.entry))
+        }) {
+            reruns += 1;
+            let changed = demand::run(entry);
+            let (changes, size) = self.with(|graph| {
+                graph.finish(number, scope.reads, changed);
+                (graph.members[number as usize].changes as usize, graph.members.len() - scope.root as usize)
+            });
+            if changes.saturating_sub(size) > entry.node().core().limits.get().changes {
+                fail(EvalError::Diverged { at: Instance::new(entry.layout.label, entry.node()), changes });
+            }
+        }
+        self.with(|graph| graph.spare_queue = queue);
+        tracing::debug!(sweeps = sweep, reruns, "fixed point iterated");
+    }
+
+    /// Gives a circular instance that is read during its first run its start value.
+    pub(super) fn start(&self, entry: Entry) {
+        let number = self.with(|graph| graph.number(entry));
+        // SAFETY: the slot is empty, or filled by a nested call whose readers have returned.
+        self.busy(number, entry, &mut || unsafe {
+            entry.start();
+            entry.set_state(State::Provisional);
+        });
+        self.with(|graph| graph.read(number));
+    }
+
+    /// Reads a provisional value, after recomputing it if it is stale.
+    pub(super) fn read(&self, entry: Entry) {
+        let stale = self.with(|graph| {
+            let number = graph.number(entry);
+            let is_stale = graph.members[number as usize].is_dirty && !entry.is_circular();
+            if !is_stale {
+                graph.read(number);
+            }
+            is_stale.then_some(number)
+        });
+        if let Some(number) = stale {
+            self.busy(number, entry, &mut || demand::compute(entry));
+        }
+    }
+
+    /// Runs `work` for a member, and watches for a cycle if that is already under way.
+    fn busy(&self, number: u32, entry: Entry, work: &mut dyn FnMut()) {
+        struct Restore<'f>(&'f Fixpoint, u32, bool);
+
+        impl Drop for Restore<'_> {
+            fn drop(&mut self) {
+                self.0.with(|graph| graph.members[self.1 as usize].is_busy = self.2);
+            }
+        }
+
+        let was_busy = self.with(|graph| mem::replace(&mut graph.members[number as usize].is_busy, true));
+        let _restore = Restore(self, number, was_busy);
+        if was_busy {
+            stack::watched(Call::cached(entry), work)
+        } else {
+            stack::guarded(Call::cached(entry), work)
+        }
+    }
+
+    /// Settles an instance that is not circular, and that has read approximations or been reentered.
+    #[inline(never)]
+    pub(super) fn join(&self, entry: Entry, reads: usize) {
+        self.with(|graph| {
+            let known = match entry.state() {
+                State::Done => return,
+                State::Provisional => Some(graph.number(entry)),
+                State::Empty | State::Running => None,
+            };
+            if graph.reads.len() == reads {
+                // SAFETY: the equation has just filled the slot.
+                return unsafe { entry.publish() };
+            }
+            // SAFETY: as above.
+            unsafe { entry.set_state(State::Provisional) };
+            let number = known.unwrap_or_else(|| graph.add(entry));
+            graph.members[number as usize].is_dirty = false;
+            graph.finish(number, reads, false);
+            graph.read(number);
+        });
+    }
+}
+
+impl Scope<'_> {
+    /// Makes the component final if this is its root; if not, leaves it to the root.
+    fn close(self) {
+        let has_stale = self.fixpoint.with(|graph| {
+            if graph.oldest < self.root {
+                graph.read(self.root);
+                graph.oldest = graph.oldest.min(self.oldest);
+                return false;
+            }
+            let mut has_stale = false;
+            for member in &graph.members[self.root as usize..] {
+                if member.entry.state() == State::Provisional {
+                    has_stale |= member.is_dirty;
+                    if !member.is_dirty {
+                        // SAFETY: a provisional slot is full.
+                        unsafe { member.entry.publish() };
+                    }
+                }
+            }
+            if !has_stale {
+                graph.edges.truncate(self.edges);
+                graph.remove_from(self.root);
+                graph.oldest = self.oldest;
+            }
+            has_stale
+        });
+        if !has_stale {
+            mem::forget(self);
+        }
+    }
+}
+
+impl Drop for Scope<'_> {
+    /// Discards the members that are still provisional: the stale ones, or after a panic all.
+    fn drop(&mut self) {
+        let discarded = self.fixpoint.with(|graph| {
+            let older = graph.reads.split_off(self.reads).into_iter().filter(|&number| number < self.root);
+            // An equation further out may catch the panic, and then depends on what was read here.
+            graph.reads.extend(older);
+            for edge in graph.edges.split_off(self.edges) {
+                if edge.input < self.root {
+                    graph.reads.push(edge.input);
+                    let readers = &mut graph.members[edge.input as usize].readers;
+                    if *readers != NONE && *readers as usize >= self.edges {
+                        *readers = edge.next;
+                    }
+                }
+                if edge.reader < self.root {
+                    let reader = &mut graph.members[edge.reader as usize];
+                    (reader.is_dirty, reader.inputs) = (true, 0..0);
+                }
+            }
+            graph.dirty.truncate(self.dirty);
+            graph.oldest = graph.oldest.min(self.oldest);
+            let entries = graph.members[self.root as usize..].iter().map(|member| member.entry);
+            let entries: Vec<Entry> = entries.filter(|entry| entry.state() == State::Provisional).collect();
+            graph.remove_from(self.root);
+            entries
+        });
+        // SAFETY: every equation that read these values ran inside this scope.
+        unsafe { slot::discard_all(discarded.into_iter()) };
+    }
+}
+
+impl Graph {
+    fn add(&mut self, entry: Entry) -> u32 {
+        let number = self.members.len() as u32;
+        match entry.member() {
+            // SAFETY: the layout has room for a number there.
+            Some(room) => unsafe { room.write(number) },
+            None => _ = self.numbers.insert((entry.base, entry.layout.id), number),
+        }
+        let (is_dirty, is_busy) = (false, false);
+        self.members.push(Member {
+            entry,
+            readers: NONE,
+            inputs: 0..0,
+            rank: 0,
+            changes: 0,
+            is_dirty,
+            is_busy,
+        });
+        number
+    }
+
+    fn number(&self, entry: Entry) -> u32 {
+        match entry.member() {
+            // SAFETY: the layout has room for a number there.
+            Some(room) => unsafe { room.read() },
+            None => self.numbers[&(entry.base, entry.layout.id)],
+        }
+    }
+
+    fn remove_from(&mut self, root: u32) {
+        if !self.numbers.is_empty() {
+            for member in &self.members[root as usize..] {
+                self.numbers.remove(&(member.entry.base, member.entry.layout.id));
+            }
+        }
+        self.members.truncate(root as usize);
+        if root == 0 {
+            self.finished = 0;
+        }
+    }
+
+    fn read(&mut self, number: u32) {
+        self.reads.push(number);
+        self.oldest = self.oldest.min(number);
+    }
+
+    fn rank(&mut self, number: u32) {
+        self.finished += 1;
+        self.members[number as usize].rank = self.finished;
+    }
+
+    /// Takes the reads from `from` on as the inputs of a member that has just run.
+    #[inline]
+    fn finish(&mut self, number: u32, from: usize, changed: bool) {
+        let old = self.members[number as usize].inputs.clone();
+        let old = self.edges[old.start as usize..old.end as usize].iter().map(|edge| edge.input);
+        if !old.eq(self.reads[from..].iter().copied()) {
+            let start = self.edges.len() as u32;
+            for &input in &self.reads[from..] {
+                let next = mem::replace(&mut self.members[input as usize].readers, self.edges.len() as u32);
+                self.edges.push(Edge { input, reader: number, next });
+            }
+            self.members[number as usize].inputs = start..self.edges.len() as u32;
+        }
+        self.reads.truncate(from);
+        if changed {
+            self.members[number as usize].changes += 1;
+            if self.members[number as usize].readers != NONE {
+                self.invalidate_readers(number);
+            }
+        }
+    }
+
+    /// Marks what has read `changed`, through members that are not circular and up to those that are.
+    fn invalidate_readers(&mut self, changed: u32) {
+        // The free end of `reads` serves as the stack.
+        let bottom = self.reads.len();
+        self.reads.push(changed);
+        while self.reads.len() > bottom {
+            let input = self.reads.pop().expect("the stack is not empty") as usize;
+            let (mut kept, mut at) = (None::<usize>, self.members[input].readers);
+            while at != NONE {
+                let Edge { reader: number, next, .. } = self.edges[at as usize];
+                let reader = &mut self.members[number as usize];
+                if reader.inputs.contains(&at) {
+                    if !mem::replace(&mut reader.is_dirty, true) {
+                        if reader.entry.is_circular() { &mut self.dirty } else { &mut self.reads }
+                            .push(number);
+                    }
+                    kept = Some(at as usize);
+                } else {
+                    // The edge is from an earlier run of its reader.
+                    *kept.map_or(&mut self.members[input].readers, |kept| &mut self.edges[kept].next) = next;
+                }
+                at = next;
+            }
+        }
+    }
+}

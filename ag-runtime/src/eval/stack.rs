@@ -1,0 +1,219 @@
+//! Keeps evaluation off the end of the stack, and finds cycles that no fixed point resolves.
+//!
+//! Every equation is entered through one comparison of the stack pointer with a window. Outside the window
+//! the slow path moves it, or adds a stack segment. To *watch* calls, the window is put where no stack is,
+//! so that each takes the slow path and is compared with earlier ones (Brent 1980, "An improved Monte Carlo
+//! factorization algorithm"). Calls are watched below a reentered instance, and for a stretch of each new
+//! segment, which is what finds a cycle among attributes that have no state bits.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ptr;
+
+use super::fail;
+use crate::cache::slot::Entry;
+use crate::error::{EvalError, Instance};
+use crate::schema::Label;
+use crate::tree::node::Raw;
+
+const WINDOW: usize = 512 << 10;
+/// A window that holds no stack.
+const NOWHERE: usize = 0;
+/// An equation is entered with at least this much stack.
+const RED_ZONE: usize = 128 << 10;
+/// How much of the stack above the red zone is used only by calls that follow a return from a new segment.
+const SLACK: usize = 64 << 10;
+const FIRST_SEGMENT: usize = 2 << 20;
+
+struct Thread {
+    /// The low end of the window.
+    window: Cell<usize>,
+    /// The part of `SLACK` that is not in use.
+    slack: Cell<usize>,
+    /// The size of the segments in use.
+    grown: Cell<usize>,
+    /// The innermost watched call.
+    watch: Cell<*const Frame<'static>>,
+}
+
+thread_local! {
+    static THREAD: Thread = const {
+        Thread {
+            window: Cell::new(NOWHERE),
+            slack: Cell::new(SLACK),
+            grown: Cell::new(0),
+            watch: Cell::new(ptr::null()),
+        }
+    };
+}
+
+/// An attribute instance that is about to be evaluated.
+#[derive(Clone, Copy)]
+pub(super) struct Call<'c> {
+    pub attribute: usize,
+    pub label: &'static Label,
+    pub node: &'c Raw,
+    pub arguments: Arguments<'c>,
+}
+
+/// What tells two calls of one attribute on one node apart.
+#[derive(Clone, Copy)]
+pub(super) enum Arguments<'c> {
+    /// The address of the slot.
+    Slot(usize),
+    /// The arguments, and a function that compares them with those of another call of this attribute.
+    Compared(*const (), &'c dyn Fn(*const ()) -> bool),
+    Unknown,
+}
+
+impl Call<'_> {
+    #[inline(always)]
+    pub fn cached(entry: Entry) -> Self {
+        let arguments = Arguments::Slot(entry.base);
+        Self { attribute: entry.layout.id, label: entry.layout.label, node: entry.node(), arguments }
+    }
+
+    fn repeats(&self, earlier: &Call<'_>) -> bool {
+        self.attribute == earlier.attribute
+            && ptr::eq(self.node, earlier.node)
+            && match (self.arguments, earlier.arguments) {
+                (Arguments::Slot(this), Arguments::Slot(that)) => this == that,
+                (Arguments::Compared(_, same), Arguments::Compared(that, _)) => same(that),
+                _ => false,
+            }
+    }
+}
+
+/// A watched call. It lives on the stack for as long as the call runs.
+struct Frame<'c> {
+    call: Call<'c>,
+    caller: Option<&'c Frame<'c>>,
+    /// The callers that callees are compared with: the first, and the last at a depth that is a power of two.
+    marks: [Option<&'c Frame<'c>>; 2],
+    depth: usize,
+    /// How many levels below this one are still watched.
+    reach: usize,
+}
+
+/// Whether an equation can be entered with no further check.
+#[inline(always)]
+pub(super) fn is_calm() -> bool {
+    position().wrapping_sub(THREAD.with(|thread| thread.window.get())) < WINDOW
+}
+
+#[inline(always)]
+fn position() -> usize {
+    let local = std::mem::MaybeUninit::<u8>::uninit();
+    local.as_ptr().addr()
+}
+
+/// Runs the equation of `call`.
+#[inline(always)]
+pub(super) fn guarded(call: Call<'_>, mut work: impl FnMut()) {
+    if is_calm() { work() } else { enter(call, 0, &mut work) }
+}
+
+/// Runs the equation of `call`, which is already running further up.
+pub(super) fn watched(call: Call<'_>, work: &mut dyn FnMut()) {
+    enter(call, usize::MAX, work);
+}
+
+/// Runs the first evaluation of a circular instance. No call below it repeats one above it in vain.
+#[inline(always)]
+pub(super) fn with_progress(call: Call<'_>, mut work: impl FnMut()) {
+    #[cold]
+    fn unwatched(call: Call<'_>, work: &mut dyn FnMut()) {
+        with_room(&call, &mut |_| with_watch(None, work));
+    }
+    if is_calm() { work() } else { unwatched(call, &mut work) }
+}
+
+/// The slow path: makes room, and watches `reach` levels of calls, or more if that is called for.
+#[cold]
+pub(super) fn enter(call: Call<'_>, reach: usize, work: &mut dyn FnMut()) {
+    with_room(&call, &mut |segment| {
+        // SAFETY: `with_watch` sets this to a frame further up the stack, and resets it as that ends.
+        let caller: Option<&Frame<'_>> = unsafe { THREAD.with(|thread| thread.watch.get()).as_ref() };
+        // A watched level takes several hundred bytes, so this covers a fraction of the new segment.
+        let reach = reach.max(segment / 2048).max(caller.map_or(0, |caller| caller.reach - 1));
+        let (depth, marks) = caller.map_or((0, [None; 2]), |caller| {
+            let last = if (caller.depth + 1).is_power_of_two() { Some(caller) } else { caller.marks[1] };
+            (caller.depth + 1, [caller.marks[0].or(Some(caller)), last])
+        });
+        let frame = Frame { call, caller, marks, depth, reach };
+        if let Some(earlier) = marks.into_iter().flatten().find(|earlier| call.repeats(&earlier.call)) {
+            fail(cycle(&frame, depth - earlier.depth));
+        }
+        with_watch((reach > 0).then_some(&frame), work);
+    });
+}
+
+/// The first lap among the callers of `last`, which repeats the call `period` levels above it.
+#[cold]
+fn cycle(last: &Frame<'_>, period: usize) -> EvalError {
+    let frames = std::iter::successors(Some(last), |frame| frame.caller);
+    let mut calls: Vec<&Call<'_>> = frames.map(|frame| &frame.call).collect();
+    calls.reverse();
+    let first = (0..calls.len() - period).find(|&at| calls[at + period].repeats(calls[at])).unwrap_or(0);
+    let lap = &calls[first..first + period];
+    let period = (1..period).find(|&at| lap[at].repeats(lap[0])).unwrap_or(period);
+    EvalError::Cycle {
+        chain: lap[..period].iter().map(|call| Instance::new(call.label, call.node)).collect(),
+    }
+}
+
+/// Runs `work` with its calls compared with `frame`, or with the window around the stack pointer.
+fn with_watch(frame: Option<&Frame<'_>>, work: &mut dyn FnMut()) {
+    struct Restore(*const Frame<'static>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            THREAD.with(|thread| {
+                thread.watch.set(self.0);
+                if !self.0.is_null() {
+                    thread.window.set(NOWHERE);
+                }
+            });
+        }
+    }
+
+    let _restore = THREAD.with(|thread| {
+        let room = stacker::remaining_stack().unwrap_or(0).saturating_sub(RED_ZONE + thread.slack.get());
+        thread.window.set(if frame.is_some() { NOWHERE } else { position() - room.min(WINDOW / 2) });
+        Restore(thread.watch.replace(frame.map_or(ptr::null(), |frame| ptr::from_ref(frame).cast())))
+    });
+    work();
+}
+
+/// Runs `work` with enough stack, and tells it the size of the segment that took, or 0.
+fn with_room(call: &Call<'_>, work: &mut dyn FnMut(usize)) {
+    /// Calls from the frames around a boundary would each map a segment, so the boundary gives way a little.
+    struct Shrink {
+        grown: usize,
+        slack: usize,
+    }
+
+    impl Drop for Shrink {
+        fn drop(&mut self) {
+            THREAD.with(|thread| {
+                thread.grown.set(self.grown);
+                thread.slack.set(self.slack.checked_sub(SLACK / 8).unwrap_or(SLACK));
+                thread.window.set(NOWHERE);
+            });
+        }
+    }
+
+    let (grown, slack) = THREAD.with(|thread| (thread.grown.get(), thread.slack.get()));
+    if stacker::remaining_stack().is_some_and(|room| room > RED_ZONE + slack) {
+        return work(0);
+    }
+    let limit = call.node.core().limits.get().stack_bytes;
+    let segment = grown.max(FIRST_SEGMENT);
+    if grown + segment > limit {
+        fail(EvalError::TooDeep { at: Instance::new(call.label, call.node), limit });
+    }
+    tracing::debug!(bytes = grown + segment, attribute = call.label.name, "stack grows");
+    let _shrink = Shrink { grown, slack };
+    THREAD.with(|thread| thread.grown.set(grown + segment));
+    stacker::grow(segment, || work(segment));
+}

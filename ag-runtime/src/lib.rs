@@ -1,0 +1,50 @@
+//! Typed trees whose attributes are computed on demand.
+//!
+//! A crate declares its tree with [`grammar!`], states attributes with [`aspect!`], and calls
+//! `ag_codegen::build()` from its build script. It then builds a [`Tree`] and reads attributes as
+//! methods of the nodes. This crate sees a grammar only as static tables.
+#![allow(missing_docs, reason = "the lint cannot tell that most items are public only to generated code")]
+
+mod attribute;
+mod cache;
+mod error;
+mod eval;
+mod schema;
+mod symbol;
+mod tree;
+mod value;
+
+pub use ag_macros::{Value, aspect, grammar};
+
+pub use crate::error::{EvalError, Instance, TreeError};
+pub use crate::eval::Limits;
+pub use crate::eval::schedule::Attr;
+pub use crate::symbol::Symbol;
+pub use crate::tree::Tree;
+pub use crate::tree::handle::{Id, New};
+pub use crate::tree::list::{List, ListIter};
+pub use crate::tree::node::{Class, Grammar, Is, Node};
+pub use crate::value::Value;
+
+/// What generated code calls. It changes freely, and its macros trust their caller as `unsafe` does.
+#[doc(hidden)]
+pub mod __private {
+    pub use rustc_hash::FxHasher;
+    pub use smol_str::SmolStr;
+
+    pub use crate::attribute::*;
+    pub use crate::cache::recent::recent;
+    pub use crate::cache::slot::{Cached, Inline, Slot, drop_glue, inline};
+    pub use crate::cache::table::table;
+    pub use crate::eval::climb::{Route, climb, no_equation};
+    pub use crate::eval::collect::{Adder, Survey, Surveyed, Targets, Walk, root_above, topmost, walk};
+    pub use crate::eval::schedule::{Step, attr, force};
+    pub use crate::eval::uncached::{direct, metered};
+    pub use crate::schema::{ClassInfo, ComponentInfo, Kind, Label, Places, Schema};
+    pub use crate::tree::component::{Child, Children, Component, Optional, Site, Token, address_of};
+    pub use crate::tree::node::{Header, Raw, down, host, index, raw, up};
+    pub use crate::value::{Deep, Nested, Parts, Plain, admit, assert_value};
+    pub use crate::{
+        __class as class, __component as component, __construct as construct, __trusted as trusted,
+    };
+}

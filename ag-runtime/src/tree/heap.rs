@@ -1,0 +1,114 @@
+//! The address range that holds the nodes of every tree, handed out in slabs.
+//!
+//! Invariant: all slabs lie within one range of `MOST_BYTES`. So the distance between two nodes fits in
+//! 32 bits as a count of words, and the low bits of a page's address identify it in `OWNERS`.
+
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+
+use buddy_system_allocator::FrameAllocator;
+use memmap2::{MmapOptions, MmapRaw};
+use parking_lot::Mutex;
+
+use super::Core;
+
+pub(super) const PAGE: usize = 4 << 10;
+pub(super) const HUGE_PAGE: usize = 2 << 20;
+/// The alignment of every node, and the unit of distances between them.
+pub(super) const WORD: usize = 4;
+const MOST_BYTES: usize = 8 << 30;
+const PAGES: usize = MOST_BYTES / PAGE;
+
+static HEAP: Mutex<Option<Heap>> = Mutex::new(None);
+
+// Relaxed suffices for both: they are written before a slab is used, and a tree stays on its thread.
+static BASE: AtomicUsize = AtomicUsize::new(0);
+static OWNERS: [AtomicPtr<Core>; PAGES] = [const { AtomicPtr::new(ptr::null_mut()) }; PAGES];
+
+struct Heap {
+    map: MmapRaw,
+    /// By page number in the address space.
+    free: FrameAllocator,
+}
+
+impl Heap {
+    /// Reserves address space only. Under a limit on that, takes half of the most that is granted.
+    fn reserve() -> Self {
+        let reserve = |bytes: usize| MmapOptions::new().len(bytes + HUGE_PAGE).no_reserve_swap().map_anon();
+        let map: MmapRaw = reserve(MOST_BYTES)
+            .or_else(|error| {
+                let mut sizes = (1..10).map(|halvings| MOST_BYTES >> halvings);
+                sizes.find(|&bytes| reserve(bytes * 2).is_ok()).map_or(Err(error), reserve)
+            })
+            .unwrap_or_else(|error| panic!("cannot reserve address space for trees: {error}"))
+            .into();
+        let base = map.as_mut_ptr().expose_provenance().next_multiple_of(HUGE_PAGE);
+        BASE.store(base, Ordering::Relaxed);
+        let mut free = FrameAllocator::new();
+        free.add_frame(base / PAGE, (base + map.len() - HUGE_PAGE) / PAGE);
+        Self { map, free }
+    }
+}
+
+/// Memory that one tree owns. It never moves, and starts with any contents.
+pub(super) struct Slab {
+    pub start: usize,
+    pub bytes: usize,
+}
+
+impl Slab {
+    /// At least `bytes`, aligned to a page.
+    pub fn new(bytes: usize, owner: &Core) -> Self {
+        let bytes = bytes.max(PAGE).next_power_of_two();
+        let mut heap = HEAP.lock();
+        let heap = heap.get_or_insert_with(Heap::reserve);
+        let Some(page) = heap.free.alloc(bytes / PAGE) else {
+            panic!("the trees of this process have used up their {} MiB", heap.map.len() >> 20);
+        };
+        let start = page * PAGE;
+        for page in page..page + bytes / PAGE {
+            OWNERS[page % PAGES].store(ptr::from_ref(owner).cast_mut(), Ordering::Relaxed);
+        }
+        #[cfg(target_os = "linux")]
+        if bytes >= HUGE_PAGE {
+            // Only a hint, which a kernel may refuse.
+            _ = heap.map.advise_range(memmap2::Advice::HugePage, start - heap.map.as_ptr().addr(), bytes);
+        }
+        Self { start, bytes }
+    }
+}
+
+impl Drop for Slab {
+    fn drop(&mut self) {
+        let mut heap = HEAP.lock();
+        let heap = heap.as_mut().expect("a slab comes from the heap");
+        // Small slabs stay resident for the next tree.
+        #[cfg(unix)]
+        if self.bytes >= HUGE_PAGE {
+            let (advice, offset) =
+                (memmap2::UncheckedAdvice::DontNeed, self.start - heap.map.as_ptr().addr());
+            // SAFETY: this discards the slab's contents, which nothing refers to any more.
+            _ = unsafe { heap.map.unchecked_advise_range(advice, offset, self.bytes) };
+        }
+        heap.free.dealloc(self.start / PAGE, self.bytes / PAGE);
+    }
+}
+
+/// The tree whose slab holds `address`.
+#[inline(always)]
+pub(super) fn owner(address: usize) -> *const Core {
+    OWNERS[address / PAGE % PAGES].load(Ordering::Relaxed)
+}
+
+/// An address in a slab, in 32 bits.
+#[inline(always)]
+pub(super) fn compress(address: usize) -> u32 {
+    (address / WORD) as u32
+}
+
+/// The address that was compressed.
+#[inline(always)]
+pub(super) fn expand(compressed: u32) -> usize {
+    let base = BASE.load(Ordering::Relaxed);
+    base + compressed.wrapping_sub(compress(base)) as usize * WORD
+}

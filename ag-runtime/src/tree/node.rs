@@ -1,0 +1,329 @@
+//! References to nodes, and the classes that give them types.
+//!
+//! Invariant: a reference to [`Raw`], [`Node`] or a [`Class`] is the address of a record in a live tree,
+//! and the record's class is within the reference's class. The types have no size; the record is reached
+//! through the slab's exposed provenance.
+
+use std::cell::UnsafeCell;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::panic::RefUnwindSafe;
+use std::ptr::{self, with_exposed_provenance};
+
+use super::Core;
+use super::component::Site;
+use super::heap::{self, WORD};
+use super::traverse::Preorder;
+use crate::eval::schedule::Step;
+use crate::schema::{ClassInfo, Kind, Schema};
+
+/// A node class of some grammar.
+///
+/// # Safety
+///
+/// Only `grammar!` implements this: the type is a transparent wrapper of the untyped node, and the records
+/// of the classes in its range all begin with its own.
+pub unsafe trait Class: Sized + 'static {
+    /// The grammar's `ASTNode`.
+    type Grammar: Grammar;
+    /// The name in the grammar.
+    const NAME: &'static str;
+    #[doc(hidden)]
+    const NUMBERS: Range<u16>;
+}
+
+/// The class is `S` or a subclass of it.
+///
+/// # Safety
+///
+/// Only `grammar!` implements this: the range of `Self` is within that of `S`.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a kind of `{S}`")]
+pub unsafe trait Is<S>: Class {}
+
+/// The class `ASTNode`, which stands for its grammar.
+///
+/// # Safety
+///
+/// Only `grammar!` implements this: the schema describes the records of its classes.
+pub unsafe trait Grammar: Class<Grammar = Self> {
+    /// What [`Tree::build`](crate::Tree::build) returns.
+    type Builder<'t>: Copy;
+    #[doc(hidden)]
+    const SCHEMA: &'static Schema;
+    #[doc(hidden)]
+    const STEPS: &'static [Step];
+    #[doc(hidden)]
+    fn builder(site: Site<'_, Self>) -> Self::Builder<'_>;
+}
+
+/// What every node can do. Each class derefs to its superclass, and `ASTNode` to this.
+#[repr(transparent)]
+pub struct Node<G>(Raw, PhantomData<G>);
+
+impl<G: Grammar> Node<G> {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn wrap(node: &G) -> &Self {
+        // SAFETY: both are transparent wrappers of `Raw`.
+        unsafe { &*ptr::from_ref(node).cast() }
+    }
+
+    /// This node as a `T`, if it is one.
+    #[inline(always)]
+    pub fn cast<T: Class<Grammar = G>>(&self) -> Option<&T> {
+        // SAFETY: the grammar is the same and the class was checked.
+        self.is::<T>().then(|| unsafe { self.0.typed() })
+    }
+
+    /// Whether this node's class is `T` or a subclass of it.
+    #[inline(always)]
+    pub fn is<T: Class<Grammar = G>>(&self) -> bool {
+        T::NUMBERS.contains(&self.0.class())
+    }
+
+    /// The node that holds this one as a child, in an option or in a list. A root has none.
+    #[inline]
+    pub fn parent(&self) -> Option<&G> {
+        self.0.parent().map(down)
+    }
+
+    /// The nodes of class `T` below this one, in preorder, without this one. Uses no stack per level.
+    pub fn descendants<T: Class<Grammar = G>>(&self) -> impl Iterator<Item = &T> {
+        Preorder::new(&self.0).skip(1).filter(|node| T::NUMBERS.contains(&node.class())).map(down)
+    }
+
+    /// The name of this node's own class.
+    pub fn class_name(&self) -> &'static str {
+        self.0.info().name
+    }
+}
+
+/// The start of every record.
+#[repr(C)]
+pub struct Header {
+    pub(super) class: u16,
+    /// Which component of which class holds this node; 0 if none does.
+    pub(super) place: u16,
+    pub(super) parent: Link,
+}
+
+/// The distance in words from a node to another record of its tree; 0 for none.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub(crate) struct Link(i32);
+
+impl Link {
+    pub const NONE: Self = Self(0);
+
+    #[inline(always)]
+    pub fn between(from: usize, to: usize) -> Self {
+        Self((to.wrapping_sub(from) / WORD) as i32)
+    }
+
+    #[inline(always)]
+    pub fn target(self, from: &Raw) -> usize {
+        from.address().wrapping_add_signed(self.0 as isize * WORD as isize)
+    }
+}
+
+/// A node of any class and grammar.
+///
+/// The cell tells rustc that memory changes behind a reference, and the pointer keeps it on its thread.
+#[repr(C)]
+pub struct Raw([UnsafeCell<u8>; 0], PhantomData<*mut ()>);
+
+impl RefUnwindSafe for Raw {}
+
+impl Raw {
+    /// # Safety
+    ///
+    /// `address` is that of a node, in a tree that is borrowed for `'t`.
+    #[inline(always)]
+    pub(crate) unsafe fn at<'t>(address: usize) -> &'t Self {
+        // SAFETY: the caller's promise.
+        unsafe { &*with_exposed_provenance(address) }
+    }
+
+    /// # Safety
+    ///
+    /// `compressed` came from a node, in a tree that is borrowed for `'t`.
+    #[inline(always)]
+    pub(crate) unsafe fn expand<'t>(compressed: u32) -> &'t Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::at(heap::expand(compressed)) }
+    }
+
+    /// # Safety
+    ///
+    /// This node is a `T`.
+    #[inline(always)]
+    pub(crate) unsafe fn typed<T: Class>(&self) -> &T {
+        // SAFETY: a class is a transparent wrapper of `Raw`.
+        unsafe { &*ptr::from_ref(self).cast() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn address(&self) -> usize {
+        ptr::from_ref(self).addr()
+    }
+
+    #[inline(always)]
+    pub(crate) fn compress(&self) -> u32 {
+        heap::compress(self.address())
+    }
+
+    #[inline(always)]
+    fn header(&self) -> &Header {
+        // SAFETY: every record begins with a header, which changes only while nothing refers to the node.
+        unsafe { &*with_exposed_provenance(self.address()) }
+    }
+
+    /// The number of this node's class.
+    #[inline(always)]
+    pub fn class(&self) -> u16 {
+        self.header().class
+    }
+
+    /// The number of the component that holds this node; 0 for a root.
+    #[inline(always)]
+    pub fn place(&self) -> u16 {
+        self.header().place
+    }
+
+    #[inline(always)]
+    pub(crate) fn parent(&self) -> Option<&Self> {
+        (self.header().parent != Link::NONE).then(|| self.above())
+    }
+
+    /// The parent, or this node if it is a root.
+    #[inline(always)]
+    pub(crate) fn above(&self) -> &Self {
+        // SAFETY: the link leads to a node of the same tree.
+        unsafe { Self::at(self.header().parent.target(self)) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn core(&self) -> &Core {
+        // SAFETY: the owner of a node's slab is its tree, which outlives the reference.
+        unsafe { &*heap::owner(self.address()) }
+    }
+
+    #[inline]
+    pub(crate) fn info(&self) -> &'static ClassInfo {
+        self.core().schema.class(self.class())
+    }
+
+    #[inline]
+    fn index(&self, info: &ClassInfo) -> usize {
+        let offset = info.index_at.expect("the class can stand in a list");
+        // SAFETY: the schema has an index here, which is zero until the node is put in a list.
+        unsafe { with_exposed_provenance::<u32>(self.address() + offset).read() as usize }
+    }
+}
+
+/// The class, and the last steps of the path from the root.
+impl fmt::Debug for Raw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MOST_STEPS: usize = 8;
+        let (mut top, mut steps) = (self, Vec::new());
+        while let Some(parent) = top.parent().filter(|_| steps.len() < MOST_STEPS) {
+            let held = parent.info().children.iter().find(|component| component.place == top.place());
+            let held = held.expect("a node's place is a component of its parent");
+            steps.push((held.name, (held.kind == Kind::List).then(|| top.index(top.info()))));
+            top = parent;
+        }
+        f.write_str(self.info().name)?;
+        if !steps.is_empty() {
+            write!(f, " at {}{}", if top.parent().is_some() { "..." } else { "" }, top.info().name)?;
+        }
+        steps.iter().rev().try_for_each(|(name, index)| match index {
+            Some(index) => write!(f, ".{name}[{index}]"),
+            None => write!(f, ".{name}"),
+        })
+    }
+}
+
+/// Forgets a node's class.
+#[inline(always)]
+pub fn raw<T: Class>(node: &T) -> &Raw {
+    // SAFETY: a class is a transparent wrapper of `Raw`.
+    unsafe { &*ptr::from_ref(node).cast() }
+}
+
+/// A node as one of its superclasses.
+#[inline(always)]
+pub fn up<T: Is<S>, S: Class>(node: &T) -> &S {
+    // SAFETY: every `T` is an `S`.
+    unsafe { raw(node).typed() }
+}
+
+/// A node of `T`'s grammar, known to be a `T`. After a match on the class number the check is free.
+#[inline(always)]
+pub fn down<T: Class>(node: &Raw) -> &T {
+    assert!(T::NUMBERS.contains(&node.class()), "dispatch chose the wrong class");
+    // SAFETY: the class was just checked; untyped nodes never pass from one grammar's code to another's.
+    unsafe { node.typed() }
+}
+
+/// The parent of a node whose place is known to be in a `T`.
+#[inline(always)]
+pub fn host<T: Class>(child: &Raw) -> &T {
+    down(child.above())
+}
+
+/// The position of a list's element.
+#[inline]
+pub fn index<G: Grammar>(element: &Raw) -> usize {
+    element.index(G::SCHEMA.class(element.class()))
+}
+
+/// Gives the wrapper `$name` its place among the classes, and identity as its equality.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __class {
+    ($name:ident, $text:literal, $grammar:ident, $numbers:expr, [$($above:ident)*]) => {
+        // SAFETY: the generator numbers subclasses within their superclass, and nests their records.
+        unsafe impl $crate::Class for $name {
+            type Grammar = $grammar;
+            const NAME: &'static ::core::primitive::str = $text;
+            const NUMBERS: ::core::ops::Range<::core::primitive::u16> = $numbers;
+        }
+        $(
+            // SAFETY: as above.
+            unsafe impl $crate::Is<$above> for $name {}
+        )*
+        impl $name {
+            #[doc(hidden)]
+            pub const __IS_NODE: ::core::primitive::bool = true;
+        }
+        impl ::core::cmp::PartialEq for $name {
+            #[inline]
+            fn eq(&self, other: &Self) -> ::core::primitive::bool {
+                ::core::ptr::eq(self, other)
+            }
+        }
+        impl ::core::cmp::Eq for $name {}
+        impl ::core::hash::Hash for $name {
+            #[inline]
+            fn hash<__H: ::core::hash::Hasher>(&self, state: &mut __H) {
+                ::core::ptr::hash(self, state);
+            }
+        }
+        impl ::core::fmt::Debug for $name {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                ::core::fmt::Debug::fmt($crate::__private::raw(self), f)
+            }
+        }
+    };
+}
+
+/// An `unsafe impl` of facts that the generator knows, in a crate that may forbid the keyword.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __trusted {
+    ($name:ty: $facts:path { $($items:tt)* }) => {
+        // SAFETY: the generator takes these facts from the plan that it lays the records out by.
+        unsafe impl $facts for $name { $($items)* }
+    };
+}

@@ -1,0 +1,108 @@
+//! `blocks [--scheduled] FILE WORKLOAD...` prints `NAME CHECKSUM MILLISECONDS` for each workload.
+#![forbid(unsafe_code)]
+
+use std::error::Error;
+use std::hint::black_box;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+use std::{env, fs};
+
+use blocks::ast::ASTNode;
+use blocks::program::{self, Built, Word};
+use blocks::workload::Workload;
+
+const USAGE: &str =
+    "usage: blocks [--scheduled] FILE WORKLOAD...\nworkloads: repmin check live calls build walk bytes";
+/// At least the first, and up to the second while `BUDGET` lasts.
+const ROUNDS: (usize, usize) = (5, 1001);
+const BUDGET: Duration = Duration::from_secs(1);
+
+type Fallible<T> = Result<T, Box<dyn Error>>;
+
+fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> Fallible<()> {
+    let (flags, args): (Vec<String>, Vec<String>) = env::args().skip(1).partition(|arg| arg == "--scheduled");
+    let evaluate = if flags.is_empty() { Workload::on_demand } else { Workload::scheduled };
+    let (path, names) = args.split_first().filter(|(_, names)| !names.is_empty()).ok_or(USAGE)?;
+    let text = fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?;
+    let words = program::words(&text).map_err(|error| format!("{path}: {error}"))?;
+    for name in names {
+        let (checksum, time) = match name.as_str() {
+            "bytes" => {
+                let (bare, cached) = bytes(&words, |workload, built| Ok(evaluate(workload, built)?))?;
+                println!("bytes {bare:.1} {cached:.1}");
+                continue;
+            }
+            "build" => median(|| {
+                let (built, time) = timed(|| Built::new(&words));
+                Ok((nodes(&built), time))
+            })?,
+            "walk" => cold(&words, |built| Ok(nodes(built)))?,
+            _ => {
+                let known = Workload::ALL.into_iter().find(|(known, _)| known == name);
+                let (_, workload) = known.ok_or_else(|| format!("no workload `{name}`\n{USAGE}"))?;
+                cold(&words, |built| Ok(evaluate(workload, built)?))?
+            }
+        };
+        println!("{name} {checksum} {:.3}", time.as_secs_f64() * 1000.0);
+    }
+    Ok(())
+}
+
+fn nodes(Built { tree, root }: &Built) -> i64 {
+    1 + tree[*root].descendants::<ASTNode>().count() as i64
+}
+
+/// Times `work` on a newly built tree each round.
+fn cold(words: &[Word], work: impl Fn(&Built) -> Fallible<i64>) -> Fallible<(i64, Duration)> {
+    median(|| {
+        let built = Built::new(words);
+        let (checksum, time) = timed(|| work(black_box(&built)));
+        Ok((checksum?, time))
+    })
+}
+
+fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+    let start = Instant::now();
+    (black_box(work()), start.elapsed())
+}
+
+fn median(round: impl Fn() -> Fallible<(i64, Duration)>) -> Fallible<(i64, Duration)> {
+    let (start, mut rounds) = (Instant::now(), Vec::new());
+    while rounds.len() < ROUNDS.0 || rounds.len() < ROUNDS.1 && start.elapsed() < BUDGET {
+        rounds.push(round()?);
+    }
+    rounds.sort();
+    if rounds[0].0 != rounds[rounds.len() - 1].0 {
+        return Err("the rounds disagree".into());
+    }
+    Ok(rounds[rounds.len() / 2])
+}
+
+/// The growth of resident memory for each node: with the bare tree, and after `check` and `live`.
+fn bytes(words: &[Word], evaluate: impl Fn(Workload, &Built) -> Fallible<i64>) -> Fallible<(f64, f64)> {
+    let before = resident()?;
+    let built = Built::new(words);
+    let bare = resident()?;
+    evaluate(Workload::Check, &built)?;
+    evaluate(Workload::Live, &built)?;
+    let (cached, nodes) = (resident()?, nodes(&built) as f64);
+    Ok(((bare - before) / nodes, (cached - before) / nodes))
+}
+
+/// Resident memory in bytes, apart from the program's own code. Only Linux has this file.
+fn resident() -> Fallible<f64> {
+    let usage = fs::read_to_string("/proc/self/smaps_rollup")?;
+    let line =
+        usage.lines().find_map(|line| line.strip_prefix("Anonymous:")).ok_or("no figure for memory")?;
+    Ok(line.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0)
+}

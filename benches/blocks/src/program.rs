@@ -1,0 +1,159 @@
+//! Reads a program from its words, which are in prefix order, and builds it, however deep it is.
+
+use ag_runtime::{Id, New, Tree};
+
+use crate::ast::*;
+
+/// A keyword or a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Word {
+    Program,
+    Proc,
+    Decl,
+    Block,
+    Assign,
+    If,
+    While,
+    Call,
+    Skip,
+    Num,
+    Use,
+    Add,
+    Less,
+    And,
+    Number(i32),
+}
+
+/// The words of `text`, or the first thing in it that is not one.
+pub fn words(text: &str) -> Result<Vec<Word>, String> {
+    let word = |word: &str| {
+        Ok(match word {
+            "program" => Word::Program,
+            "proc" => Word::Proc,
+            "decl" => Word::Decl,
+            "block" => Word::Block,
+            "assign" => Word::Assign,
+            "if" => Word::If,
+            "while" => Word::While,
+            "call" => Word::Call,
+            "skip" => Word::Skip,
+            "num" => Word::Num,
+            "use" => Word::Use,
+            "add" => Word::Add,
+            "less" => Word::Less,
+            "and" => Word::And,
+            _ => {
+                Word::Number(word.parse().map_err(|_| format!("`{word}` is neither a keyword nor a number"))?)
+            }
+        })
+    };
+    text.split_whitespace().map(word).collect()
+}
+
+/// A tree with one program in it.
+pub struct Built {
+    /// The tree.
+    pub tree: Tree<ASTNode>,
+    /// Its root.
+    pub root: Id<Program>,
+}
+
+impl Built {
+    /// Builds the program in `words`.
+    ///
+    /// # Panics
+    ///
+    /// If they are not one.
+    pub fn new(words: &[Word]) -> Self {
+        let mut tree = Tree::<ASTNode>::new();
+        let program = Reader { b: tree.build(), words: words.iter() }.program();
+        let root = tree.add_root(program);
+        Self { tree, root }
+    }
+}
+
+struct Reader<'t, 'w> {
+    b: Builder<'t>,
+    words: std::slice::Iter<'w, Word>,
+}
+
+impl Reader<'_, '_> {
+    fn program(&mut self) -> New<Program> {
+        self.expect(Word::Program);
+        let (b, globals, procs) = (self.b, self.number(), self.number());
+        let globals = self.decls(globals);
+        b.program(globals, (0..procs).map(|_| self.proc()))
+    }
+
+    fn proc(&mut self) -> New<Proc> {
+        self.expect(Word::Proc);
+        let name = self.number();
+        self.expect(Word::Block);
+        self.b.proc(name, self.block())
+    }
+
+    fn decls(&mut self, count: i32) -> Vec<New<Decl>> {
+        let decl = |_| {
+            self.expect(Word::Decl);
+            self.b.decl(self.number(), self.number() != 0, self.number())
+        };
+        (0..count).map(decl).collect()
+    }
+
+    fn block(&mut self) -> New<Block> {
+        let (b, decls, stmts) = (self.b, self.number(), self.number());
+        let decls = self.decls(decls);
+        stacker::maybe_grow(64 << 10, 16 << 20, || b.block(decls, (0..stmts).map(|_| self.stmt())))
+    }
+
+    fn stmt(&mut self) -> New<Stmt> {
+        let b = self.b;
+        match self.word() {
+            Word::Block => self.block().upcast(),
+            Word::Assign => {
+                self.expect(Word::Use);
+                b.assign(b.use_(self.number()), self.expr(0))
+            }
+            Word::If => b.if_(self.expr(0), self.inner_stmt(), self.inner_stmt()),
+            Word::While => b.while_(self.expr(0), self.inner_stmt()),
+            Word::Call => b.call(self.number()),
+            Word::Skip => b.skip(),
+            word => panic!("expected a statement, found {word:?}"),
+        }
+    }
+
+    fn inner_stmt(&mut self) -> New<Stmt> {
+        stacker::maybe_grow(64 << 10, 16 << 20, || self.stmt())
+    }
+
+    fn expr(&mut self, depth: u32) -> New<Expr> {
+        if depth == 32 {
+            return stacker::maybe_grow(64 << 10, 16 << 20, || self.expr(0));
+        }
+        let b = self.b;
+        match self.word() {
+            Word::Num => b.num(self.number()),
+            Word::Use => b.use_(self.number()),
+            Word::Add => b.add(self.expr(depth + 1), self.expr(depth + 1)),
+            Word::Less => b.less(self.expr(depth + 1), self.expr(depth + 1)),
+            Word::And => b.and(self.expr(depth + 1), self.expr(depth + 1)),
+            word => panic!("expected an expression, found {word:?}"),
+        }
+    }
+
+    fn word(&mut self) -> Word {
+        *self.words.next().expect("the program ends too soon")
+    }
+
+    fn number(&mut self) -> i32 {
+        match self.word() {
+            Word::Number(number) => number,
+            word => panic!("expected a number, found {word:?}"),
+        }
+    }
+
+    fn expect(&mut self, word: Word) {
+        assert_eq!(self.word(), word);
+    }
+}
