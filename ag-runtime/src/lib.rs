@@ -39,6 +39,7 @@ pub mod __private {
     pub use crate::eval::climb::{Route, climb, no_equation};
     pub use crate::eval::collect::{Adder, Survey, Surveyed, Targets, Walk, root_above, topmost, walk};
     pub use crate::eval::schedule::{Step, attr, force};
+    pub use crate::eval::stack::is_calm;
     pub use crate::eval::uncached::{direct, metered};
     pub use crate::schema::{ClassInfo, ComponentInfo, Kind, Label, Places, Schema};
     pub use crate::tree::component::{Child, Children, Component, Optional, Site, Token, address_of};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ag_core::analysis::{Policy, Role};
+use ag_core::analysis::{Leaf, Policy, Role};
 use ag_core::model::{Definition, Written};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -23,6 +23,7 @@ impl Emitter<'_, '_> {
                 Definition::Inherited { family } if units[id].role == Role::Forwarder => {
                     self.forward(family, id)
                 }
+                Definition::Synthesized(ref equations) => self.read_or_leaf(id, equations),
                 _ => self.read(id, &quote!(self)),
             };
             self.reader(attribute.written, id, &value)
@@ -165,23 +166,42 @@ impl Emitter<'_, '_> {
         })
     }
 
-    /// Runs the equation of the most specific class, which comes last.
     fn synthesized(&self, equations: &[usize]) -> TokenStream {
+        let node = quote!(__node);
+        let arms = self.arms(equations, &node).map(|(_, numbers, value)| (numbers, value));
+        exhaustive(&quote!(__rt::raw(__node).class()), arms.collect())
+    }
+
+    /// Reads a synthesized attribute on `self`. A leaf runs in place, which spares most nodes a call.
+    fn read_or_leaf(&self, unit: usize, equations: &[usize]) -> TokenStream {
+        let node = quote!(self);
+        let leaves = self.arms(equations, &node).filter_map(|(equation, numbers, value)| {
+            match self.plan.schedule.leaves[equation] {
+                Leaf::No => None,
+                Leaf::Reading => Some((quote!(#numbers if __rt::is_calm()), value)),
+                Leaf::Plain => Some((numbers, value)),
+            }
+        });
+        let (leaves, read): (Vec<_>, _) = (leaves.collect(), self.read(unit, &quote!(self)));
+        if leaves.is_empty() {
+            return read;
+        }
+        exhaustive(&quote!(__rt::raw(self).class()), leaves.into_iter().chain([(quote!(_), read)]).collect())
+    }
+
+    /// Each equation, with the classes that have no more specific one and its call. The most general is last.
+    fn arms(&self, equations: &[usize], node: &TokenStream) -> impl Iterator<Item = (usize, TokenStream, TokenStream)> {
         let mut winners = BTreeMap::new();
         for &equation in equations {
             let numbers = self.classes[self.model.equations[equation].written.class].numbers.clone();
             winners.extend(numbers.map(|number| (number, equation)));
         }
         let mut by_equation = BTreeMap::<usize, Vec<u16>>::new();
-        winners
-            .into_iter()
-            .for_each(|(number, equation)| by_equation.entry(equation).or_default().push(number));
-        // The most general equation is the one to take whatever is left.
-        let arms = by_equation.into_iter().rev().map(|(equation, numbers)| {
-            let equation = self.written(self.model.equations[equation].written, "Equation");
-            (pattern(&numbers), quote!(#equation::run(__rt::down(__rt::raw(__node)), 0, __args)))
-        });
-        exhaustive(&quote!(__rt::raw(__node).class()), arms.collect())
+        winners.into_iter().for_each(|(number, equation)| by_equation.entry(equation).or_default().push(number));
+        by_equation.into_iter().rev().map(move |(id, numbers)| {
+            let equation = self.written(self.model.equations[id].written, "Equation");
+            (id, pattern(&numbers), quote!(#equation::run(__rt::down(__rt::raw(#node)), 0, __args)))
+        })
     }
 }
 

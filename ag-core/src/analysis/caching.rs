@@ -7,8 +7,8 @@
 use std::collections::BTreeSet;
 
 use super::reads::Receiver;
-use super::units::{Role, Unit};
-use crate::model::{Content, Model};
+use super::units::{Body, Role, Unit};
+use crate::model::{Content, Definition, Model};
 use crate::syntax::aspect::{AttributeKind, Caching};
 
 /// Up to this many calls are cheaper to repeat than to cache.
@@ -30,7 +30,17 @@ pub enum Policy {
     Table,
 }
 
-pub(super) fn choose(model: &Model<'_>, units: &[Unit], components: &[Vec<usize>]) -> Vec<Policy> {
+/// Whether an equation is run where it is read, without being metered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leaf {
+    No,
+    /// It reads other attributes, so it may be on a cycle.
+    Reading,
+    Plain,
+}
+
+/// By unit, its policy; and the equations of metered attributes that end the recursion at a bounded cost.
+pub(super) fn choose(model: &Model<'_>, units: &[Unit], components: &[Vec<usize>]) -> (Vec<Policy>, Vec<Leaf>) {
     let is_free: Vec<bool> = units.iter().map(|unit| is_free(model, unit)).collect();
     let is_read_once = read_once(model, units);
     let mut policies = vec![Policy::Table; units.len()];
@@ -74,7 +84,17 @@ pub(super) fn choose(model: &Model<'_>, units: &[Unit], components: &[Vec<usize>
             }
         }
     }
-    policies
+
+    let mut leaves = vec![Leaf::No; model.equations.len()];
+    for (id, attribute) in model.attributes.iter().enumerate().filter(|&(id, _)| policies[id] == Policy::Metered) {
+        let Definition::Synthesized(equations) = &attribute.definition else { continue };
+        for (&equation, body) in equations.iter().zip(&units[id].bodies) {
+            if !body.reads.has_loop && body_cost(body, &costs).is_some_and(|cost| cost <= MOST_DIRECT_CALLS) {
+                leaves[equation] = if body.reads.sites.is_empty() { Leaf::Plain } else { Leaf::Reading };
+            }
+        }
+    }
+    (policies, leaves)
 }
 
 /// Whether the unit can do without a cache, and all the work in its bodies is in plain sight.
@@ -93,10 +113,11 @@ fn has_loop(unit: &Unit) -> bool {
 
 /// The most calls that one run makes before it reaches caches, if that is bounded.
 fn cost(unit: &Unit, costs: &[Option<usize>]) -> Option<usize> {
-    unit.bodies.iter().try_fold(0, |most, body| {
-        let reads: Option<usize> = body.reads.sites.iter().map(|site| costs[site.attribute]).sum();
-        Some((body.reads.calls + reads?).max(most))
-    })
+    unit.bodies.iter().try_fold(0, |most, body| Some(body_cost(body, costs)?.max(most)))
+}
+
+fn body_cost(body: &Body, costs: &[Option<usize>]) -> Option<usize> {
+    body.reads.sites.iter().try_fold(body.reads.calls, |sum, site| Some(sum + costs[site.attribute]?))
 }
 
 /// By unit: whether no instance has two readers, and some instance has one.

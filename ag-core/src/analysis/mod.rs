@@ -9,7 +9,7 @@ mod units;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
-pub use self::caching::Policy;
+pub use self::caching::{Leaf, Policy};
 pub use self::units::{Role, Unit};
 use crate::model::Model;
 
@@ -18,6 +18,8 @@ pub struct Schedule {
     pub units: Vec<Unit>,
     /// By unit.
     pub policies: Vec<Policy>,
+    /// By equation.
+    pub leaves: Vec<Leaf>,
     /// The strongly connected components of the dependency graph, each after those that it reads.
     pub components: Vec<Vec<usize>>,
     /// By unit: whether it lies on a cycle with a circular attribute, and so has room for a fixed point.
@@ -36,9 +38,9 @@ impl Schedule {
         {
             component.iter().for_each(|&unit| is_iterated[unit] = true);
         }
-        let policies = caching::choose(model, &units, &components);
+        let (policies, leaves) = caching::choose(model, &units, &components);
         let implied = (0..units.len()).map(|unit| caching::implied_places(model, &units, unit)).collect();
-        Self { units, policies, components, is_iterated, implied }
+        Self { units, policies, leaves, components, is_iterated, implied }
     }
 }
 

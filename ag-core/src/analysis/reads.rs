@@ -106,6 +106,19 @@ pub(super) struct Reads {
     pub has_branch: bool,
     /// It does something whose cost, or whose reads, cannot be seen.
     pub is_opaque: bool,
+    /// It calls `overridden()`, once.
+    pub runs_overridden: bool,
+}
+
+impl Reads {
+    /// Adds what the equation behind `overridden()` does.
+    pub fn absorb(&mut self, overridden: Self) {
+        self.sites.extend(overridden.sites);
+        self.calls += overridden.calls;
+        self.has_loop |= overridden.has_loop;
+        self.has_branch |= overridden.has_branch;
+        self.is_opaque |= overridden.is_opaque;
+    }
 }
 
 /// One place where an attribute is read.
@@ -131,6 +144,8 @@ struct Known {
     receiver: Receiver,
     /// It is a list of children, or an iterator made from one.
     is_list: bool,
+    /// It is an iterator over something else, whose `min` or `next` is no attribute.
+    is_iterator: bool,
     /// It is the element that the enclosing loop is at.
     is_element: bool,
 }
@@ -255,7 +270,7 @@ impl Scan<'_, '_, '_> {
         }
         self.reads.is_opaque |= !known.is_list;
         self.reads.has_loop = true;
-        self.bind(pattern, Known { is_list: false, is_element: true, ..known });
+        self.bind(pattern, Known { is_list: false, is_iterator: false, is_element: true, ..known });
         let (body, rest) = rest.split_at(rest.len().min(1));
         self.loops += 1;
         self.sequence(body);
@@ -276,6 +291,9 @@ impl Scan<'_, '_, '_> {
     /// A function that is called, or passed to be called, with `first` as its first argument.
     fn function(&mut self, path: &[String], first: Known, arguments: usize) {
         match path {
+            [name] if name == "overridden" && self.loops == 0 && !self.reads.runs_overridden => {
+                self.reads.runs_overridden = true;
+            }
             [.., last] if last.starts_with(char::is_uppercase) => {}
             [.., module, _] if PURE_MODULES.contains(&module.as_str()) => {}
             [.., class, name] if let Some(class) = self.scanner.model.classes.find(class) => {
@@ -302,7 +320,7 @@ impl Scan<'_, '_, '_> {
         let (name, arguments) = (name.as_str(), split(group));
         self.reads.calls += 1;
         if let Some(result) =
-            (!receiver.is_list).then(|| self.accessor(receiver, name, arguments.len())).flatten()
+            (!receiver.is_list && !receiver.is_iterator).then(|| self.accessor(receiver, name, arguments.len())).flatten()
         {
             arguments.iter().for_each(|argument| _ = self.sequence(argument));
             return (result, rest);
@@ -315,7 +333,7 @@ impl Scan<'_, '_, '_> {
         self.reads.has_branch |=
             if is_loop { !is_one_of(&[EXHAUSTIVE]) } else { receiver.is_list || is_one_of(&[HIGHER_ORDER]) };
         self.loops += usize::from(is_loop);
-        let element = Known { is_list: false, is_element: is_loop || receiver.is_element, ..receiver };
+        let element = Known { is_list: false, is_iterator: false, is_element: is_loop || receiver.is_element, ..receiver };
         for (position, argument) in arguments.iter().enumerate() {
             let is_function =
                 name == "map_or_else" || position + 1 == arguments.len() && is_one_of(&[HIGHER_ORDER]);
@@ -334,7 +352,12 @@ impl Scan<'_, '_, '_> {
             _ if receiver.is_list && is_one_of(&[PASSING, SEARCHES]) => {
                 Known { class: receiver.class, ..Known::default() }
             }
-            _ if is_one_of(&[PASSING]) || name == "iter" => receiver,
+            "iter" | "into_iter" => Known { class: receiver.class, is_iterator: true, ..Known::default() },
+            _ if receiver.is_iterator && is_one_of(&[ADAPTERS, &["cloned", "copied"]]) => receiver,
+            _ if receiver.is_iterator && is_one_of(&[MAPPERS, &["chain", "flat_map"]]) => {
+                Known { is_iterator: true, ..Known::default() }
+            }
+            _ if is_one_of(&[PASSING]) => Known { is_iterator: false, ..receiver },
             _ => Known::default(),
         };
         (result, rest)
@@ -375,7 +398,7 @@ impl Scan<'_, '_, '_> {
                 class: Some(class),
                 receiver,
                 is_list: count == Count::List,
-                is_element: false,
+                ..Known::default()
             });
         }
         let Some(namesakes) = self.scanner.attributes.get(&(name, arguments)) else {

@@ -172,7 +172,11 @@ impl Collector<'_, '_> {
 
     fn equation(&self, id: usize) -> Body {
         let equation = &self.model.equations[id];
-        self.body(equation.written.class, equation.syntax.body.stream())
+        let mut body = self.body(equation.written.class, equation.syntax.body.stream());
+        if let Some(overridden) = equation.overrides {
+            body.reads.absorb(self.equation(overridden).reads);
+        }
+        body
     }
 
     fn body(&self, class: ClassId, tokens: TokenStream) -> Body {

@@ -2,7 +2,8 @@
 //!
 //! Invariant: it holds final values only, and only ones that readers copy.
 
-use std::cell::RefCell;
+use std::cell::Cell;
+use std::num::NonZeroU32;
 use std::ptr;
 
 use super::slot::Cached;
@@ -12,10 +13,10 @@ use crate::eval::uncached::metered;
 use crate::tree::node::raw;
 
 /// Enough for the scopes around one point of a program, and small enough for the first-level cache.
-const MOST_LINES: usize = 1024;
+const MOST_LINES: usize = 512;
 
-/// A direct-mapped cache. Its length is a power of two.
-type Lines<'t, S> = Box<[RefCell<Option<(u32, Key<'t, S>, Out<'t, S>)>>]>;
+/// A line of a direct-mapped cache, whose length is a power of two.
+type Line<'t, S> = Cell<Option<(NonZeroU32, Key<'t, S>, Out<'t, S>)>>;
 
 /// Reads an attribute through its memo.
 #[inline]
@@ -23,29 +24,32 @@ pub fn recent<'t: 'a, 'a, A: Cached>(host: &'t A::Host, args: Args<'t, 'a, A::Si
     type Params<A> = <<A as crate::attribute::Attribute>::Sig as Signature>::Params;
     const { assert!(A::Sig::COPIED) };
     let (node, core) = (raw(host), raw(host).core());
-    // SAFETY: `Cached` gives this attribute a side of its own. The cast restores the lifetime of the nodes
-    // in keys and values, which are all of this tree.
-    let lines: &Lines<'t, A::Sig> = unsafe {
-        let erased: &Lines<'static, A::Sig> = super::typed(&core.caches.side(A::ID).recent, || {
-            (0..core.arena.nodes().next_power_of_two().min(MOST_LINES)).map(|_| RefCell::new(None)).collect()
-        });
-        &*ptr::from_ref(erased).cast()
+    // Nodes are at least two words apart, so the bit that is set tells no two of them apart.
+    let tag = NonZeroU32::MIN | node.compress();
+    let make = || {
+        let lines = (0..core.arena.nodes().next_power_of_two().min(MOST_LINES)).map(|_| Line::<A::Sig>::new(None));
+        lines.collect()
     };
-    let line = &lines[hash::<A::Sig>(node, &args) as usize & (lines.len() - 1)];
-    if let Some((other, key, value)) = &*line.borrow()
-        && *other == node.compress()
-        && Params::<A>::matches(key, &args)
+    // SAFETY: `Cached` gives this attribute a side of its own. The casts erase and restore the lifetime of
+    // the nodes in keys and values, which are all of this tree. There is at least one line.
+    let line: &Line<'t, A::Sig> = unsafe {
+        let lines: &[Line<'static, A::Sig>] = core.caches.side(A::ID).recent.get_or_init(make);
+        &*ptr::from_ref(lines.get_unchecked(hash::<A::Sig>(node, &args) as usize & (lines.len() - 1))).cast()
+    };
+    // The line is empty while the user's `Eq` runs, in case that reads this attribute.
+    if let Some((other, key, value)) = line.take()
+        && other == tag
+        && Params::<A>::matches(&key, &args)
     {
         // SAFETY: `Cacheable` promises that `Out` is `Copy`.
-        return unsafe { ptr::read(value) };
+        line.set(Some((tag, key, unsafe { ptr::read(&value) })));
+        return value;
     }
     let (key, reads) = (Params::<A>::key(&args), core.evaluator.fixpoint.reads());
     let value = metered::<A>(host, args);
-    if core.evaluator.fixpoint.reads() == reads
-        && let Ok(mut line) = line.try_borrow_mut()
-    {
+    if core.evaluator.fixpoint.reads() == reads {
         // SAFETY: as above.
-        *line = Some((node.compress(), key, unsafe { ptr::read(&value) }));
+        line.set(Some((tag, key, unsafe { ptr::read(&value) })));
     }
     value
 }

@@ -39,7 +39,7 @@ pub type Slot<S> = MaybeUninit<Yield<'static, S>>;
 #[inline(always)]
 pub fn inline<A: Inline>(node: &A::Host, (): ()) -> Out<'_, A::Sig> {
     // SAFETY: `Inline` vouches for the layout.
-    unsafe { Entry::of(raw(node), Layouts::<A>::INLINE).read::<A>() }
+    unsafe { read::<InNode<A>>(raw(node).address()) }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,16 +91,34 @@ pub(super) trait Home {
     };
 }
 
-struct Layouts<A>(PhantomData<A>);
+struct InNode<A>(PhantomData<A>);
 
-impl<A: Inline> Home for Layouts<A> {
+impl<A: Inline> Home for InNode<A> {
     type Of = A;
     const AT: Offsets =
         Offsets { state: A::STATE_AT, shift: A::SHIFT, value: A::VALUE_AT, member: A::MEMBER_AT, row: None };
 }
 
-impl<A: Inline> Layouts<A> {
-    const INLINE: &'static Layout = Self::LAYOUT;
+/// The value, computed first if need be.
+///
+/// # Safety
+///
+/// `base` is a node or row with a slot of this kind, in a tree that is borrowed for `'t`.
+#[inline(always)]
+pub(super) unsafe fn read<'t, H: Home>(base: usize) -> Out<'t, <H::Of as Attribute>::Sig> {
+    /// When optimising, the common path of `demand` is inlined here and its offsets become constants.
+    #[inline(never)]
+    fn miss<H: Home>(base: usize) {
+        demand(Entry { base, layout: H::LAYOUT });
+    }
+
+    // SAFETY: the caller's promise; and `demand` returns only with a value in the slot.
+    unsafe {
+        if H::AT.state(base) != State::Done {
+            miss::<H>(base);
+        }
+        <H::Of as Attribute>::Sig::lend(&*pointer(base + H::AT.value))
+    }
 }
 
 /// The function that drops a `T`, if that does anything. It moves the value out first, so that the room is
@@ -114,6 +132,7 @@ pub const fn drop_glue<T>() -> Option<unsafe fn(*mut u8)> {
 }
 
 /// The only typed code on the path of a cache miss.
+#[inline]
 unsafe fn run<H: Home + ?Sized, const START: bool>(base: usize) -> bool {
     type Sig<H> = <<H as Home>::Of as Attribute>::Sig;
     let at = H::AT;
@@ -169,20 +188,6 @@ impl Entry {
     #[inline(always)]
     pub(super) unsafe fn of(node: &Raw, layout: &'static Layout) -> Self {
         Self { base: node.address(), layout }
-    }
-
-    /// The value, computed first if need be.
-    ///
-    /// # Safety
-    ///
-    /// This is a slot of `A`, in a tree that is borrowed for `'t`.
-    #[inline(always)]
-    pub(super) unsafe fn read<'t, A: Cached>(self) -> Out<'t, A::Sig> {
-        if self.state() != State::Done {
-            demand(self);
-        }
-        // SAFETY: `demand` returns only with a value in the slot.
-        A::Sig::lend(unsafe { &*pointer(self.base + self.layout.at.value) })
     }
 
     #[inline(always)]
@@ -246,9 +251,7 @@ impl Entry {
         // SAFETY: the caller's promise.
         unsafe { self.set_state(State::Done) };
         if self.layout.at.row.is_none() {
-            let side = self.node().core().caches.side(self.layout.id);
-            side.layout.set(Some(self.layout));
-            side.filled.borrow_mut().push(self.node().compress());
+            self.node().core().caches.side(self.layout.id).note_filled(self.node(), self.layout);
         }
     }
 

@@ -12,7 +12,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use typed_arena::Arena;
 
-use super::slot::{Cached, Entry, Home, Offsets, State};
+use super::slot::{Cached, Home, Offsets, State, read};
 use crate::attribute::{Args, Key, Keyed, Out, Signature, Yield};
 use crate::tree::node::{Raw, raw};
 
@@ -24,7 +24,7 @@ pub fn table<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig
     // in keys and values, which are all of this tree.
     let table: &Table<Key<'t, A::Sig>, Yield<'t, A::Sig>> = unsafe {
         let erased: &Table<Key<'static, A::Sig>, Yield<'static, A::Sig>> =
-            super::typed(&node.core().caches.side(A::ID).table, Table::new);
+            &node.core().caches.side(A::ID).table.get_or_init(|| vec![Table::new()])[0];
         &*ptr::from_ref(erased).cast()
     };
     let hash = hash::<A::Sig>(node, &args);
@@ -32,7 +32,7 @@ pub fn table<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig
         .find(hash, node, |key| Params::<A>::matches(key, &args))
         .unwrap_or_else(|| table.insert(hash, node, Params::<A>::key(&args)));
     // SAFETY: the row has the layout of `Rows<A>`, and lives as long as the caches.
-    unsafe { Entry { base: row.as_ptr().expose_provenance(), layout: Rows::<A>::LAYOUT }.read::<A>() }
+    unsafe { read::<Rows<A>>(row.as_ptr().expose_provenance()) }
 }
 
 /// The hash of an attribute instance.

@@ -28,6 +28,7 @@ pub fn walk<'t>(root: &'t Raw, mut visit: impl FnMut(&'t Raw, &mut Walk<'t>) -> 
     let (mut walk, mut node) = (Walk(Vec::with_capacity(64)), root);
     while let Some(next) = visit(node, &mut walk).or_else(|| walk.0.pop()) {
         node = next;
+        node.prefetch_following();
     }
 }
 

@@ -13,24 +13,25 @@ use crate::cache::slot::{Entry, State};
 use crate::error::Instance;
 
 /// Returns with a value in the slot, which is provisional only inside an unfinished fixed point.
-#[inline(never)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn demand(entry: Entry) {
-    match entry.state() {
-        State::Empty if entry.is_circular() => {
-            stack::with_progress(Call::cached(entry), || entry.node().core().evaluator.fixpoint.solve(entry));
-        }
-        State::Empty => stack::guarded(Call::cached(entry), || compute(entry)),
-        _ => revisit(entry),
-    }
+    if entry.state() == State::Empty && stack::is_calm() { first_run(entry) } else { rarely(entry) }
+}
+
+#[inline(always)]
+fn first_run(entry: Entry) {
+    if entry.is_circular() { entry.node().core().evaluator.fixpoint.solve(entry) } else { compute(entry) }
 }
 
 #[inline(never)]
-fn revisit(entry: Entry) {
+fn rarely(entry: Entry) {
     let fixpoint = &entry.node().core().evaluator.fixpoint;
     match entry.state() {
+        State::Provisional | State::Done => fixpoint.read(entry),
+        State::Empty if entry.is_circular() => stack::unwatched(Call::cached(entry), &mut || first_run(entry)),
+        State::Empty => stack::guarded(Call::cached(entry), &mut || first_run(entry)),
         State::Running if entry.is_circular() => fixpoint.start(entry),
         State::Running => stack::watched(Call::cached(entry), &mut || compute(entry)),
-        _ => fixpoint.read(entry),
     }
 }
 
@@ -67,6 +68,7 @@ pub(super) fn run(entry: Entry) -> bool {
 }
 
 #[cold]
+#[inline(never)]
 fn trace(entry: Entry) {
     tracing::trace!(attribute = entry.layout.label.name, node = ?entry.node(), "equation runs");
 }
@@ -76,6 +78,7 @@ struct Claim(Entry);
 
 impl Drop for Claim {
     #[cold]
+    #[inline(never)]
     fn drop(&mut self) {
         let (entry, node) = (self.0, self.0.node());
         if entry.state() == State::Running {

@@ -5,7 +5,7 @@ pub(crate) mod collect;
 pub(crate) mod demand;
 mod fixpoint;
 pub(crate) mod schedule;
-mod stack;
+pub(crate) mod stack;
 pub(crate) mod uncached;
 
 use std::cell::Cell;

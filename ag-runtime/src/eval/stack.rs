@@ -97,7 +97,7 @@ struct Frame<'c> {
 
 /// Whether an equation can be entered with no further check.
 #[inline(always)]
-pub(super) fn is_calm() -> bool {
+pub fn is_calm() -> bool {
     position().wrapping_sub(THREAD.with(|thread| thread.window.get())) < WINDOW
 }
 
@@ -109,8 +109,8 @@ fn position() -> usize {
 
 /// Runs the equation of `call`.
 #[inline(always)]
-pub(super) fn guarded(call: Call<'_>, mut work: impl FnMut()) {
-    if is_calm() { work() } else { enter(call, 0, &mut work) }
+pub(super) fn guarded(call: Call<'_>, work: &mut dyn FnMut()) {
+    if is_calm() { work() } else { enter(call, 0, work) }
 }
 
 /// Runs the equation of `call`, which is already running further up.
@@ -119,13 +119,8 @@ pub(super) fn watched(call: Call<'_>, work: &mut dyn FnMut()) {
 }
 
 /// Runs the first evaluation of a circular instance. No call below it repeats one above it in vain.
-#[inline(always)]
-pub(super) fn with_progress(call: Call<'_>, mut work: impl FnMut()) {
-    #[cold]
-    fn unwatched(call: Call<'_>, work: &mut dyn FnMut()) {
-        with_room(&call, &mut |_| with_watch(None, work));
-    }
-    if is_calm() { work() } else { unwatched(call, &mut work) }
+pub(super) fn unwatched(call: Call<'_>, work: &mut dyn FnMut()) {
+    with_room(&call, &mut |_| with_watch(None, work));
 }
 
 /// The slow path: makes room, and watches `reach` levels of calls, or more if that is called for.

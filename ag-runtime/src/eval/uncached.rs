@@ -51,6 +51,7 @@ fn slowly<'t: 'a, 'a, A: Attribute>(node: &'t A::Host, args: Args<'t, 'a, A::Sig
 /// Runs the equation of an attribute that is cached only if it turns out to be read often.
 #[inline(always)]
 pub fn metered<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
+    raw(node).prefetch_following();
     let has_fuel = FUEL.with(|fuel| {
         let fuel = &fuel[A::ID % METERS];
         fuel.get().checked_sub(1).map(|left| fuel.set(left)).is_some()

@@ -173,6 +173,17 @@ impl Raw {
         heap::compress(self.address())
     }
 
+    /// Starts to load the nodes that were built soon after this one, which most walks visit next.
+    #[inline(always)]
+    pub(crate) fn prefetch_following(&self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 processor has the instruction, and it accepts any address.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(ptr::without_provenance(self.address() + 2048));
+        }
+    }
+
     #[inline(always)]
     fn header(&self) -> &Header {
         // SAFETY: every record begins with a header, which changes only while nothing refers to the node.
