@@ -4,8 +4,8 @@
 pub struct Schema {
     /// By class number, which counts from 1 and keeps the subclasses of each class together.
     pub classes: &'static [ClassInfo],
-    /// One more than the largest `Attribute::ID`.
-    pub attributes: usize,
+    /// How many attributes are `Cached`. Their `ID`s come first.
+    pub cached: usize,
 }
 
 impl Schema {

@@ -134,7 +134,8 @@ impl Emitter<'_, '_> {
             }
         });
         let cached = (policy != Policy::Direct).then(|| quote!(__rt::trusted!(#name: __rt::Cached {});));
-        let (number, compute, slot) = (number(id), head("compute", &receiver, "Yield"), self.slot(id));
+        let (number, compute, slot) =
+            (number(self.plan.numbers[id]), head("compute", &receiver, "Yield"), self.slot(id));
         quote! {
             struct #name;
             impl __rt::Attribute for #name {
@@ -190,14 +191,20 @@ impl Emitter<'_, '_> {
     }
 
     /// Each equation, with the classes that have no more specific one and its call. The most general is last.
-    fn arms(&self, equations: &[usize], node: &TokenStream) -> impl Iterator<Item = (usize, TokenStream, TokenStream)> {
+    fn arms(
+        &self,
+        equations: &[usize],
+        node: &TokenStream,
+    ) -> impl Iterator<Item = (usize, TokenStream, TokenStream)> {
         let mut winners = BTreeMap::new();
         for &equation in equations {
             let numbers = self.classes[self.model.equations[equation].written.class].numbers.clone();
             winners.extend(numbers.map(|number| (number, equation)));
         }
         let mut by_equation = BTreeMap::<usize, Vec<u16>>::new();
-        winners.into_iter().for_each(|(number, equation)| by_equation.entry(equation).or_default().push(number));
+        winners
+            .into_iter()
+            .for_each(|(number, equation)| by_equation.entry(equation).or_default().push(number));
         by_equation.into_iter().rev().map(move |(id, numbers)| {
             let equation = self.written(self.model.equations[id].written, "Equation");
             (id, pattern(&numbers), quote!(#equation::run(__rt::down(__rt::raw(#node)), 0, __args)))

@@ -165,9 +165,9 @@ impl Emitter<'_, '_> {
 
     fn grammar(&self) -> TokenStream {
         let infos = self.classes.concrete(Classes::TOP).map(|class| self.class_info(class));
-        let (attributes, builder) = (number(self.plan.order.len()), self.builder_name());
+        let (cached, builder) = (number(self.plan.cached), self.builder_name());
         quote! {
-            static __SCHEMA: __rt::Schema = __rt::Schema { classes: &[#(#infos),*], attributes: #attributes };
+            static __SCHEMA: __rt::Schema = __rt::Schema { classes: &[#(#infos),*], cached: #cached };
             __rt::trusted!(ASTNode: ::ag_runtime::Grammar {
                 type Builder<'t> = #builder<'t>;
                 const SCHEMA: &'static __rt::Schema = &__SCHEMA;

@@ -40,7 +40,11 @@ pub enum Leaf {
 }
 
 /// By unit, its policy; and the equations of metered attributes that end the recursion at a bounded cost.
-pub(super) fn choose(model: &Model<'_>, units: &[Unit], components: &[Vec<usize>]) -> (Vec<Policy>, Vec<Leaf>) {
+pub(super) fn choose(
+    model: &Model<'_>,
+    units: &[Unit],
+    components: &[Vec<usize>],
+) -> (Vec<Policy>, Vec<Leaf>) {
     let is_free: Vec<bool> = units.iter().map(|unit| is_free(model, unit)).collect();
     let is_read_once = read_once(model, units);
     let mut policies = vec![Policy::Table; units.len()];
@@ -86,7 +90,9 @@ pub(super) fn choose(model: &Model<'_>, units: &[Unit], components: &[Vec<usize>
     }
 
     let mut leaves = vec![Leaf::No; model.equations.len()];
-    for (id, attribute) in model.attributes.iter().enumerate().filter(|&(id, _)| policies[id] == Policy::Metered) {
+    for (id, attribute) in
+        model.attributes.iter().enumerate().filter(|&(id, _)| policies[id] == Policy::Metered)
+    {
         let Definition::Synthesized(equations) = &attribute.definition else { continue };
         for (&equation, body) in equations.iter().zip(&units[id].bodies) {
             if !body.reads.has_loop && body_cost(body, &costs).is_some_and(|cost| cost <= MOST_DIRECT_CALLS) {

@@ -319,8 +319,9 @@ impl Scan<'_, '_, '_> {
         }
         let (name, arguments) = (name.as_str(), split(group));
         self.reads.calls += 1;
-        if let Some(result) =
-            (!receiver.is_list && !receiver.is_iterator).then(|| self.accessor(receiver, name, arguments.len())).flatten()
+        if let Some(result) = (!receiver.is_list && !receiver.is_iterator)
+            .then(|| self.accessor(receiver, name, arguments.len()))
+            .flatten()
         {
             arguments.iter().for_each(|argument| _ = self.sequence(argument));
             return (result, rest);
@@ -333,7 +334,12 @@ impl Scan<'_, '_, '_> {
         self.reads.has_branch |=
             if is_loop { !is_one_of(&[EXHAUSTIVE]) } else { receiver.is_list || is_one_of(&[HIGHER_ORDER]) };
         self.loops += usize::from(is_loop);
-        let element = Known { is_list: false, is_iterator: false, is_element: is_loop || receiver.is_element, ..receiver };
+        let element = Known {
+            is_list: false,
+            is_iterator: false,
+            is_element: is_loop || receiver.is_element,
+            ..receiver
+        };
         for (position, argument) in arguments.iter().enumerate() {
             let is_function =
                 name == "map_or_else" || position + 1 == arguments.len() && is_one_of(&[HIGHER_ORDER]);

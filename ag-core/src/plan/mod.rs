@@ -5,7 +5,7 @@ mod layout;
 
 pub use self::dispatch::{Edge, Gathering, Inheritance, Route, Visit};
 pub use self::layout::{Record, Slot};
-use crate::analysis::{Role, Schedule};
+use crate::analysis::{Policy, Role, Schedule};
 use crate::model::{Definition, Model};
 
 pub struct Plan<'s> {
@@ -15,6 +15,9 @@ pub struct Plan<'s> {
     pub order: Vec<usize>,
     /// By unit, its position in `order`.
     pub positions: Vec<usize>,
+    /// By unit, its number at run time. The first `cached` numbers are of the units that are not `Direct`.
+    pub numbers: Vec<usize>,
+    pub cached: usize,
     /// By class.
     pub records: Vec<Record>,
     /// By unit, for those that are cached in the node.
@@ -31,8 +34,11 @@ impl<'s> Plan<'s> {
     pub fn new(model: Model<'s>) -> Self {
         let schedule = Schedule::new(&model);
         let order = schedule.components.concat();
-        let mut positions = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(position, &unit)| positions[unit] = position);
+        let (mut by_number, direct): (Vec<usize>, Vec<usize>) =
+            (0..order.len()).partition(|&unit| schedule.policies[unit] != Policy::Direct);
+        let cached = by_number.len();
+        by_number.extend(direct);
+        let (positions, numbers) = (inverse(&order), inverse(&by_number));
         let (mut equation_units, mut surveys) =
             (vec![None; model.equations.len()], vec![None; model.attributes.len()]);
         for (id, unit) in schedule.units.iter().enumerate() {
@@ -52,6 +58,25 @@ impl<'s> Plan<'s> {
                 _ => None,
             })
             .collect();
-        Self { model, schedule, order, positions, records, slots, inheritances, gatherings, equation_units }
+        Self {
+            model,
+            schedule,
+            order,
+            positions,
+            numbers,
+            cached,
+            records,
+            slots,
+            inheritances,
+            gatherings,
+            equation_units,
+        }
     }
+}
+
+/// Where each number stands in `permutation`.
+fn inverse(permutation: &[usize]) -> Vec<usize> {
+    let mut positions = vec![0; permutation.len()];
+    permutation.iter().enumerate().for_each(|(position, &number)| positions[number] = position);
+    positions
 }

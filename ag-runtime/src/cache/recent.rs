@@ -9,7 +9,7 @@ use std::ptr;
 use super::slot::Cached;
 use super::table::hash;
 use crate::attribute::{Args, Cacheable, Key, Keyed, Out, Signature};
-use crate::eval::uncached::metered;
+use crate::eval::uncached::meter;
 use crate::tree::node::raw;
 
 /// Enough for the scopes around one point of a program, and small enough for the first-level cache.
@@ -27,13 +27,14 @@ pub fn recent<'t: 'a, 'a, A: Cached>(host: &'t A::Host, args: Args<'t, 'a, A::Si
     // Nodes are at least two words apart, so the bit that is set tells no two of them apart.
     let tag = NonZeroU32::MIN | node.compress();
     let make = || {
-        let lines = (0..core.arena.nodes().next_power_of_two().min(MOST_LINES)).map(|_| Line::<A::Sig>::new(None));
+        let lines =
+            (0..core.arena.nodes().next_power_of_two().min(MOST_LINES)).map(|_| Line::<A::Sig>::new(None));
         lines.collect()
     };
     // SAFETY: `Cached` gives this attribute a side of its own. The casts erase and restore the lifetime of
     // the nodes in keys and values, which are all of this tree. There is at least one line.
     let line: &Line<'t, A::Sig> = unsafe {
-        let lines: &[Line<'static, A::Sig>] = core.caches.side(A::ID).recent.get_or_init(make);
+        let lines: &[Line<'static, A::Sig>] = core.lines(A::ID, make);
         &*ptr::from_ref(lines.get_unchecked(hash::<A::Sig>(node, &args) as usize & (lines.len() - 1))).cast()
     };
     // The line is empty while the user's `Eq` runs, in case that reads this attribute.
@@ -46,7 +47,7 @@ pub fn recent<'t: 'a, 'a, A: Cached>(host: &'t A::Host, args: Args<'t, 'a, A::Si
         return value;
     }
     let (key, reads) = (Params::<A>::key(&args), core.evaluator.fixpoint.reads());
-    let value = metered::<A>(host, args);
+    let value = meter::<A>(host, args);
     if core.evaluator.fixpoint.reads() == reads {
         // SAFETY: as above.
         line.set(Some((tag, key, unsafe { ptr::read(&value) })));

@@ -17,7 +17,7 @@ use crate::tree::node::{Raw, raw};
 ///
 /// # Safety
 ///
-/// No other attribute of the grammar has the same `ID`.
+/// No other attribute of the grammar has the same `ID`, and it is below the schema's `cached`.
 pub unsafe trait Cached: Attribute<Sig: Cacheable> {}
 
 /// An attribute without parameters that is cached in the node.
@@ -71,6 +71,12 @@ pub(crate) struct Layout {
     compute: Run,
     start: Option<Run>,
     drop: Option<unsafe fn(*mut u8)>,
+}
+
+impl Layout {
+    pub fn needs_drop(&self) -> bool {
+        self.drop.is_some()
+    }
 }
 
 /// Runs an equation for the node or row at an address, stores its value, and says whether that is news.
@@ -132,7 +138,7 @@ pub const fn drop_glue<T>() -> Option<unsafe fn(*mut u8)> {
 }
 
 /// The only typed code on the path of a cache miss.
-#[inline]
+#[inline(always)]
 unsafe fn run<H: Home + ?Sized, const START: bool>(base: usize) -> bool {
     type Sig<H> = <<H as Home>::Of as Attribute>::Sig;
     let at = H::AT;
@@ -251,7 +257,7 @@ impl Entry {
         // SAFETY: the caller's promise.
         unsafe { self.set_state(State::Done) };
         if self.layout.at.row.is_none() {
-            self.node().core().caches.side(self.layout.id).note_filled(self.node(), self.layout);
+            self.node().core().note_filled(self.node(), self.layout);
         }
     }
 

@@ -23,9 +23,8 @@ pub fn table<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig
     // SAFETY: `Cached` gives this attribute a side of its own. The cast restores the lifetime of the nodes
     // in keys and values, which are all of this tree.
     let table: &Table<Key<'t, A::Sig>, Yield<'t, A::Sig>> = unsafe {
-        let erased: &Table<Key<'static, A::Sig>, Yield<'static, A::Sig>> =
-            &node.core().caches.side(A::ID).table.get_or_init(|| vec![Table::new()])[0];
-        &*ptr::from_ref(erased).cast()
+        let new = || Box::new(Table::<Key<'static, A::Sig>, Yield<'static, A::Sig>>::new()) as _;
+        &*ptr::from_ref(&**node.core().rest(A::ID).table.get_or_init(new)).cast()
     };
     let hash = hash::<A::Sig>(node, &args);
     let row = table
@@ -39,9 +38,10 @@ pub fn table<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig
 #[inline(always)]
 pub(super) fn hash<'t: 'a, 'a, S: Signature<Params: Keyed>>(node: &Raw, args: &Args<'t, 'a, S>) -> u64 {
     let mut hasher = FxHasher::default();
-    hasher.write_u32(node.compress());
     S::Params::hash(args, &mut hasher);
-    hasher.finish()
+    // The node is known last, after a climb, so it takes the fewest steps. The high bits serve tables.
+    let node = u64::from(node.compress());
+    hasher.finish().wrapping_add(node ^ node.wrapping_mul(0x9E37_79B9_7F4A_7C15) << 32)
 }
 
 struct Table<K, V> {

@@ -15,7 +15,11 @@ use crate::error::Instance;
 /// Returns with a value in the slot, which is provisional only inside an unfinished fixed point.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn demand(entry: Entry) {
-    if entry.state() == State::Empty && stack::is_calm() { first_run(entry) } else { rarely(entry) }
+    match entry.state() {
+        State::Empty if stack::is_calm() => first_run(entry),
+        State::Provisional if entry.is_circular() => entry.node().core().evaluator.fixpoint.read(entry),
+        _ => rarely(entry),
+    }
 }
 
 #[inline(always)]
@@ -28,7 +32,9 @@ fn rarely(entry: Entry) {
     let fixpoint = &entry.node().core().evaluator.fixpoint;
     match entry.state() {
         State::Provisional | State::Done => fixpoint.read(entry),
-        State::Empty if entry.is_circular() => stack::unwatched(Call::cached(entry), &mut || first_run(entry)),
+        State::Empty if entry.is_circular() => {
+            stack::unwatched(Call::cached(entry), &mut || first_run(entry))
+        }
         State::Empty => stack::guarded(Call::cached(entry), &mut || first_run(entry)),
         State::Running if entry.is_circular() => fixpoint.start(entry),
         State::Running => stack::watched(Call::cached(entry), &mut || compute(entry)),

@@ -15,7 +15,7 @@
 //! Every equation that read the old value ran inside that first run or that root, and has returned.
 #![allow(unsafe_code)]
 
-use std::cell::{Cell, RefCell};
+use std::cell::UnsafeCell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::mem;
@@ -32,12 +32,7 @@ const NONE: u32 = u32::MAX;
 
 /// The unfinished fixed points of one tree.
 #[derive(Default)]
-pub(crate) struct Fixpoint {
-    /// Never borrowed while user code runs.
-    graph: RefCell<Graph>,
-    /// The length of `Graph::reads`, which every cache miss looks at twice.
-    reads: Cell<usize>,
-}
+pub(crate) struct Fixpoint(UnsafeCell<Graph>);
 
 #[derive(Default)]
 struct Graph {
@@ -51,13 +46,13 @@ struct Graph {
     edges: Vec<Edge>,
     /// Circular members that must run again, and are in no root's queue yet.
     dirty: Vec<u32>,
-    /// How many members have finished their first run.
+    /// How many members have finished their first run. It only orders the work, so it may wrap.
     finished: u32,
     spare_queue: Queue,
 }
 
-/// Sweep, rank and number of dirty members.
-type Queue = BinaryHeap<Reverse<(u32, u32, u32)>>;
+/// Dirty members by their turn, which is the sweep in the high half and their rank in the low half.
+type Queue = BinaryHeap<Reverse<(u64, u32)>>;
 
 struct Member {
     entry: Entry,
@@ -95,19 +90,18 @@ impl Fixpoint {
     /// Grows whenever the running equation reads a provisional value.
     #[inline(always)]
     pub fn reads(&self) -> usize {
-        self.reads.get()
+        self.with(|graph| graph.reads.len())
     }
 
+    /// `work` runs no user code and does not call this again.
     #[inline(always)]
     fn with<R>(&self, work: impl FnOnce(&mut Graph) -> R) -> R {
-        let mut graph = self.graph.borrow_mut();
-        let result = work(&mut graph);
-        self.reads.set(graph.reads.len());
-        result
+        // SAFETY: by the above, this is the only reference.
+        work(unsafe { &mut *self.0.get() })
     }
 
     /// Evaluates a circular instance whose slot is empty.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn solve(&self, entry: Entry) {
         let scope = self.with(|graph| Scope {
             fixpoint: self,
@@ -120,54 +114,52 @@ impl Fixpoint {
         // SAFETY: the slot stays empty.
         unsafe { entry.set_state(State::Running) };
         let changed = demand::run(entry);
-        // SAFETY: `run` has filled the slot.
+        let oldest = self.with(|graph| graph.oldest);
+        if oldest == NONE && entry.member().is_some() {
+            // It has read no approximation, so it is on no cycle.
+            self.with(|graph| {
+                graph.members.truncate(scope.root as usize);
+                graph.oldest = scope.oldest;
+            });
+            // SAFETY: `run` has filled the slot.
+            unsafe { entry.publish() };
+            return mem::forget(scope);
+        }
+        // SAFETY: as above.
         unsafe { entry.set_state(State::Provisional) };
-        let is_dirty = self.with(|graph| {
-            graph.rank(scope.root);
-            graph.finish(scope.root, scope.reads, changed);
-            graph.dirty.len() > scope.dirty
-        });
-        if is_dirty {
+        self.with(|graph| graph.finish_first(scope.root, scope.reads, changed));
+        if oldest < scope.root { scope.merge() } else { self.converge(scope) }
+    }
+
+    #[inline(never)]
+    fn converge(&self, scope: Scope<'_>) {
+        if self.with(|graph| graph.dirty.len() > scope.dirty) {
             self.iterate(&scope);
         }
-        scope.close();
+        if self.with(|graph| graph.oldest < scope.root) { scope.merge() } else { scope.close() }
     }
 
     /// Reruns dirty members until there are none, or until the component turns out to have an older root.
-    #[inline(never)]
     fn iterate(&self, scope: &Scope<'_>) {
         let mut queue = self.with(|graph| mem::take(&mut graph.spare_queue));
-        let (mut sweep, mut rank, mut reruns) = (0, 0, 0_usize);
-        while let Some((number, entry)) = self.with(|graph| {
-            if graph.oldest < scope.root {
-                graph.dirty.extend(queue.drain().map(|Reverse((.., number))| number));
-                return None;
-            }
-            for number in graph.dirty.drain(scope.dirty..) {
-                let its_rank = graph.members[number as usize].rank;
-                queue.push(Reverse((sweep + u32::from(its_rank <= rank), its_rank, number)));
-            }
-            let number;
-            Reverse((sweep, rank, number)) = queue.pop()?;
-            let member = &mut graph.members[number as usize];
-            member.is_dirty = false;
-            Some((number, member.entry))
-        }) {
+        let (mut turn, mut reruns) = (0, 0_usize);
+        while let Some((number, entry)) = self.with(|graph| graph.next_dirty(scope, &mut queue, &mut turn)) {
             reruns += 1;
             let changed = demand::run(entry);
             let (changes, size) = self.with(|graph| {
-                graph.finish(number, scope.reads, changed);
+                graph.finish_again(number, scope.reads, changed);
                 (graph.members[number as usize].changes as usize, graph.members.len() - scope.root as usize)
             });
-            if changes.saturating_sub(size) > entry.node().core().limits.get().changes {
+            if changes > size && changes - size > entry.node().core().limits.get().changes {
                 fail(EvalError::Diverged { at: Instance::new(entry.layout.label, entry.node()), changes });
             }
         }
         self.with(|graph| graph.spare_queue = queue);
-        tracing::debug!(sweeps = sweep, reruns, "fixed point iterated");
+        tracing::debug!(sweeps = (turn >> 32) + 1, reruns, "fixed point iterated");
     }
 
     /// Gives a circular instance that is read during its first run its start value.
+    #[inline(never)]
     pub(super) fn start(&self, entry: Entry) {
         let number = self.with(|graph| graph.number(entry));
         // SAFETY: the slot is empty, or filled by a nested call whose readers have returned.
@@ -179,6 +171,7 @@ impl Fixpoint {
     }
 
     /// Reads a provisional value, after recomputing it if it is stale.
+    #[inline(always)]
     pub(super) fn read(&self, entry: Entry) {
         let stale = self.with(|graph| {
             let number = graph.number(entry);
@@ -194,6 +187,7 @@ impl Fixpoint {
     }
 
     /// Runs `work` for a member, and watches for a cycle if that is already under way.
+    #[inline(never)]
     fn busy(&self, number: u32, entry: Entry, work: &mut dyn FnMut()) {
         struct Restore<'f>(&'f Fixpoint, u32, bool);
 
@@ -229,21 +223,26 @@ impl Fixpoint {
             unsafe { entry.set_state(State::Provisional) };
             let number = known.unwrap_or_else(|| graph.add(entry));
             graph.members[number as usize].is_dirty = false;
-            graph.finish(number, reads, false);
+            graph.finish_again(number, reads, false);
             graph.read(number);
         });
     }
 }
 
 impl Scope<'_> {
-    /// Makes the component final if this is its root; if not, leaves it to the root.
+    /// Leaves the component to an older root.
+    #[inline(always)]
+    fn merge(self) {
+        self.fixpoint.with(|graph| {
+            graph.reads.push(self.root);
+            graph.oldest = graph.oldest.min(self.oldest);
+        });
+        mem::forget(self);
+    }
+
+    /// Makes the component final.
     fn close(self) {
         let has_stale = self.fixpoint.with(|graph| {
-            if graph.oldest < self.root {
-                graph.read(self.root);
-                graph.oldest = graph.oldest.min(self.oldest);
-                return false;
-            }
             let mut has_stale = false;
             for member in &graph.members[self.root as usize..] {
                 if member.entry.state() == State::Provisional {
@@ -269,6 +268,7 @@ impl Scope<'_> {
 
 impl Drop for Scope<'_> {
     /// Discards the members that are still provisional: the stale ones, or after a panic all.
+    #[inline(never)]
     fn drop(&mut self) {
         let discarded = self.fixpoint.with(|graph| {
             let older = graph.reads.split_off(self.reads).into_iter().filter(|&number| number < self.root);
@@ -300,6 +300,7 @@ impl Drop for Scope<'_> {
 }
 
 impl Graph {
+    #[inline(always)]
     fn add(&mut self, entry: Entry) -> u32 {
         let number = self.members.len() as u32;
         match entry.member() {
@@ -320,6 +321,7 @@ impl Graph {
         number
     }
 
+    #[inline(always)]
     fn number(&self, entry: Entry) -> u32 {
         match entry.member() {
             // SAFETY: the layout has room for a number there.
@@ -335,50 +337,90 @@ impl Graph {
             }
         }
         self.members.truncate(root as usize);
-        if root == 0 {
-            self.finished = 0;
-        }
     }
 
+    #[inline(always)]
     fn read(&mut self, number: u32) {
         self.reads.push(number);
         self.oldest = self.oldest.min(number);
     }
 
-    fn rank(&mut self, number: u32) {
-        self.finished += 1;
-        self.members[number as usize].rank = self.finished;
+    /// Takes the reads from `from` on as the inputs of a circular member that has run for the first time.
+    #[inline(always)]
+    fn finish_first(&mut self, number: u32, from: usize, changed: bool) {
+        let inputs = self.link(number, from);
+        self.finished = self.finished.wrapping_add(1);
+        let member = &mut self.members[number as usize];
+        (member.inputs, member.rank) = (inputs, self.finished);
+        if changed && member.readers != NONE {
+            self.invalidate_readers(number);
+        }
     }
 
-    /// Takes the reads from `from` on as the inputs of a member that has just run.
-    #[inline]
-    fn finish(&mut self, number: u32, from: usize, changed: bool) {
-        let old = self.members[number as usize].inputs.clone();
-        let old = self.edges[old.start as usize..old.end as usize].iter().map(|edge| edge.input);
-        if !old.eq(self.reads[from..].iter().copied()) {
-            let start = self.edges.len() as u32;
-            for &input in &self.reads[from..] {
-                let next = mem::replace(&mut self.members[input as usize].readers, self.edges.len() as u32);
-                self.edges.push(Edge { input, reader: number, next });
-            }
-            self.members[number as usize].inputs = start..self.edges.len() as u32;
+    /// The same for any other run. Most read what they read before, and keep their edges.
+    #[inline(always)]
+    fn finish_again(&mut self, number: u32, from: usize, changed: bool) {
+        let Range { start, end } = self.members[number as usize].inputs;
+        let (old, new) = (&self.edges[start as usize..end as usize], &self.reads[from..]);
+        if old.len() == new.len() && old.iter().zip(new).all(|(edge, &input)| edge.input == input) {
+            self.reads.truncate(from);
+        } else {
+            self.members[number as usize].inputs = self.link(number, from);
         }
-        self.reads.truncate(from);
         if changed {
             self.members[number as usize].changes += 1;
-            if self.members[number as usize].readers != NONE {
-                self.invalidate_readers(number);
+            self.invalidate_readers(number);
+        }
+    }
+
+    /// Turns the reads from `from` on into edges to `reader`.
+    #[inline(always)]
+    fn link(&mut self, reader: u32, from: usize) -> Range<u32> {
+        let start = self.edges.len() as u32;
+        for &input in &self.reads[from..] {
+            let next = mem::replace(&mut self.members[input as usize].readers, self.edges.len() as u32);
+            self.edges.push(Edge { input, reader, next });
+        }
+        self.reads.truncate(from);
+        start..self.edges.len() as u32
+    }
+
+    /// The member that is to run after the one that had `turn`.
+    #[inline(always)]
+    fn next_dirty(&mut self, scope: &Scope<'_>, queue: &mut Queue, turn: &mut u64) -> Option<(u32, Entry)> {
+        if self.oldest < scope.root {
+            self.dirty.extend(queue.drain().map(|Reverse((_, number))| number));
+            return None;
+        }
+        // Along a chain the member that has just become dirty is next, and need not pass through the queue.
+        let mut next: Option<(u64, u32)> = None;
+        for &number in &self.dirty[scope.dirty..] {
+            let in_this_sweep = *turn >> 32 << 32 | u64::from(self.members[number as usize].rank);
+            let its_turn = in_this_sweep + (u64::from(in_this_sweep <= *turn) << 32);
+            if let Some(other) = next.replace((its_turn, number)) {
+                queue.push(Reverse(other));
             }
         }
+        self.dirty.truncate(scope.dirty);
+        let number;
+        (*turn, number) = match next {
+            None => queue.pop()?.0,
+            Some(next) => match queue.peek_mut() {
+                Some(mut first) if first.0 < next => mem::replace(&mut first.0, next),
+                _ => next,
+            },
+        };
+        let member = &mut self.members[number as usize];
+        member.is_dirty = false;
+        Some((number, member.entry))
     }
 
     /// Marks what has read `changed`, through members that are not circular and up to those that are.
     fn invalidate_readers(&mut self, changed: u32) {
         // The free end of `reads` serves as the stack.
-        let bottom = self.reads.len();
-        self.reads.push(changed);
-        while self.reads.len() > bottom {
-            let input = self.reads.pop().expect("the stack is not empty") as usize;
+        let (bottom, mut next_input) = (self.reads.len(), Some(changed));
+        while let Some(input) = next_input {
+            let input = input as usize;
             let (mut kept, mut at) = (None::<usize>, self.members[input].readers);
             while at != NONE {
                 let Edge { reader: number, next, .. } = self.edges[at as usize];
@@ -395,6 +437,7 @@ impl Graph {
                 }
                 at = next;
             }
+            next_input = if self.reads.len() > bottom { self.reads.pop() } else { None };
         }
     }
 }

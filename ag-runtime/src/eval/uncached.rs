@@ -13,7 +13,7 @@ use crate::attribute::{Args, Attribute, Cacheable, Out, Parameters, Signature, Y
 use crate::cache::slot::Cached;
 use crate::cache::table::table;
 use crate::schema::Label;
-use crate::tree::node::{Raw, raw};
+use crate::tree::node::raw;
 
 /// How many runs a thread makes between two visits to the tree's account.
 const BATCH: u32 = 1024;
@@ -49,9 +49,14 @@ fn slowly<'t: 'a, 'a, A: Attribute>(node: &'t A::Host, args: Args<'t, 'a, A::Sig
 }
 
 /// Runs the equation of an attribute that is cached only if it turns out to be read often.
-#[inline(always)]
+#[inline(never)]
 pub fn metered<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
     raw(node).prefetch_following();
+    meter::<A>(node, args)
+}
+
+#[inline(always)]
+pub(crate) fn meter<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
     let has_fuel = FUEL.with(|fuel| {
         let fuel = &fuel[A::ID % METERS];
         fuel.get().checked_sub(1).map(|left| fuel.set(left)).is_some()
@@ -62,13 +67,19 @@ pub fn metered<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::S
 #[cold]
 #[inline(never)]
 fn refuel<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
-    if charge(raw(node), A::ID, A::LABEL) { metered::<A>(node, args) } else { table::<A>(node, args) }
+    let core = raw(node).core();
+    // SAFETY: the attribute is `Cached`, and of the node's grammar.
+    let runs = &unsafe { core.rest(A::ID) }.runs;
+    if charge(runs, core.arena.nodes(), A::ID, A::LABEL) {
+        metered::<A>(node, args)
+    } else {
+        table::<A>(node, args)
+    }
 }
 
 /// Buys a batch of runs, if the tree can afford it.
-fn charge(node: &Raw, attribute: usize, label: &Label) -> bool {
-    let runs = &node.core().caches.side(attribute).runs;
-    let allowed = RUNS_PER_NODE * node.core().arena.nodes() + 4 * BATCH as usize;
+fn charge(runs: &Cell<usize>, nodes: usize, attribute: usize, label: &Label) -> bool {
+    let allowed = RUNS_PER_NODE * nodes + 4 * BATCH as usize;
     if runs.get() >= allowed {
         return false;
     }

@@ -3,71 +3,47 @@
 
 mod arena;
 pub(crate) mod component;
+mod core;
 pub(crate) mod handle;
 mod heap;
 pub(crate) mod list;
 pub(crate) mod node;
 pub(crate) mod traverse;
 
-use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Index;
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use self::arena::Arena;
 use self::component::Site;
+pub(crate) use self::core::Core;
+use self::core::CoreBox;
 use self::handle::{Id, New};
 use self::node::{Class, Grammar, Raw, down, raw};
-use crate::cache::Caches;
+use crate::cache::Slots;
 use crate::error::{EvalError, TreeError};
 use crate::eval::schedule::{self, Attr};
-use crate::eval::{self, Evaluator, Limits};
-use crate::schema::Schema;
+use crate::eval::{self, Limits};
 
 /// Owns nodes of the grammar `G`, and the attribute values cached for them.
 ///
 /// Build nodes with [`build`](Self::build), hand the finished root to [`add_root`](Self::add_root), and
 /// read it as `tree[id]`. A tree may have any number of roots.
 pub struct Tree<G: Grammar> {
-    /// From `Box::leak`. Nodes find it by address, so it is only ever shared.
-    core: NonNull<Core>,
+    core: CoreBox,
     grammar: PhantomData<G>,
-}
-
-/// What every node of a tree can reach.
-pub(crate) struct Core {
-    /// Never given to another tree.
-    pub serial: u64,
-    pub schema: &'static Schema,
-    pub limits: Cell<Limits>,
-    pub evaluator: Evaluator,
-    pub caches: Caches,
-    pub arena: Arena,
 }
 
 impl<G: Grammar> Tree<G> {
     /// A tree with no nodes.
     pub fn new() -> Self {
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
-        let core = Box::new(Core {
-            // Relaxed: only distinctness matters.
-            serial: SERIALS.fetch_add(1, Ordering::Relaxed),
-            schema: G::SCHEMA,
-            limits: Cell::default(),
-            evaluator: Evaluator::default(),
-            caches: Caches::new(G::SCHEMA.attributes),
-            arena: Arena::new(G::SCHEMA),
-        });
-        Self { core: Box::leak(core).into(), grammar: PhantomData }
+        Self { core: CoreBox::new(G::SCHEMA), grammar: PhantomData }
     }
 
     /// The builder, which has a constructor for each concrete class.
     #[inline]
     pub fn build(&self) -> G::Builder<'_> {
-        G::builder(Site::new(self.core()))
+        G::builder(Site::new(&self.core))
     }
 
     /// Makes a finished subtree a root, so that it can be read.
@@ -84,7 +60,7 @@ impl<G: Grammar> Tree<G> {
     /// The node that `id` names, or why there is none. `tree[id]` panics instead.
     #[inline]
     pub fn try_get<T: Class<Grammar = G>>(&self, id: Id<T>) -> Result<&T, TreeError> {
-        id.resolve(self.core()).map(down)
+        id.resolve(&self.core).map(down)
     }
 
     /// Reads attributes of a node, and returns a fault or a panic in their equations as an error.
@@ -94,7 +70,7 @@ impl<G: Grammar> Tree<G> {
         read: impl FnOnce(&'t T) -> R,
     ) -> Result<R, EvalError> {
         let node = self.try_get(id)?;
-        eval::catch(self.core(), || read(node))
+        eval::catch(&self.core, || read(node))
     }
 
     /// Evaluates `attrs` on `root` and on every node below it that has them, in the scheduler's order.
@@ -113,36 +89,20 @@ impl<G: Grammar> Tree<G> {
     /// Drops every cached value, in time proportional to their number, to free memory or time a cold run.
     pub fn clear_caches(&mut self) {
         // SAFETY: `&mut self` shows that no cached value is borrowed and no equation is running.
-        unsafe { self.core().caches.clear() };
-        self.core().evaluator.clear();
+        unsafe { self.core.clear_caches(Slots::Reset) };
+        self.core.evaluator.clear();
     }
 
     /// Sets the points at which an evaluation that may never end is stopped.
     pub fn set_limits(&mut self, limits: Limits) {
-        self.core().limits.set(limits);
-    }
-
-    #[inline]
-    fn core(&self) -> &Core {
-        // SAFETY: the box is freed only by `drop`.
-        unsafe { self.core.as_ref() }
+        self.core.limits.set(limits);
     }
 }
 
 impl<G: Grammar> Drop for Tree<G> {
     fn drop(&mut self) {
-        /// Frees the tree, also if a cached value panics as it is dropped.
-        struct Free(NonNull<Core>);
-
-        impl Drop for Free {
-            fn drop(&mut self) {
-                // SAFETY: `Tree::new` leaked this box, and nothing borrows a tree that is being dropped.
-                drop(unsafe { Box::from_raw(self.0.as_ptr()) });
-            }
-        }
-
-        let _free = Free(self.core);
-        self.clear_caches();
+        // SAFETY: nothing borrows a tree that is being dropped, or reads it afterwards.
+        unsafe { self.core.clear_caches(Slots::Abandon) };
     }
 }
 
@@ -167,7 +127,7 @@ impl<G: Grammar> Default for Tree<G> {
 
 impl<G: Grammar> fmt::Debug for Tree<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Tree").field("nodes", &self.core().arena.nodes()).finish_non_exhaustive()
+        f.debug_struct("Tree").field("nodes", &self.core.arena.nodes()).finish_non_exhaustive()
     }
 }
 

@@ -180,7 +180,7 @@ impl Raw {
         // SAFETY: every x86-64 processor has the instruction, and it accepts any address.
         unsafe {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(ptr::without_provenance(self.address() + 2048));
+            _mm_prefetch::<_MM_HINT_T0>(ptr::without_provenance(self.address() + 4096));
         }
     }
 

@@ -18,14 +18,20 @@ ag_runtime::aspect! {
     eq Binary.uses() = self.left().uses() | self.right().uses();
     eq Use.uses() = self.decl().map_or(0, |decl| 1 << decl.slot());
 
+    /// The variables that this statement reads itself.
+    syn Stmt.reads() -> u64 = 0;
+    eq Assign.reads() = self.value().uses();
+    eq If.reads() = self.cond().uses();
+    eq While.reads() = self.cond().uses();
+
     /// The variables that are live after this statement.
     syn Stmt.live_out() -> u64 = self.next().map_or(GLOBALS, |next| next.live_in());
 
     /// The variables that are live before this statement.
     syn Stmt.live_in() -> u64 circular [0];
-    eq Assign.live_in() = self.value().uses() | (self.live_out() & !self.target().uses());
-    eq If.live_in() = self.cond().uses() | self.then().live_in() | self.else_().live_in();
-    eq While.live_in() = self.cond().uses() | self.body().live_in() | self.live_out();
+    eq Assign.live_in() = self.reads() | (self.live_out() & !self.target().uses());
+    eq If.live_in() = self.reads() | self.then().live_in() | self.else_().live_in();
+    eq While.live_in() = self.reads() | self.body().live_in() | self.live_out();
     eq Call.live_in() = self.live_out() | GLOBALS;
     eq Skip.live_in() = self.live_out();
     eq Block.live_in() = self.stmts().first().map_or_else(|| self.live_out(), |first| first.live_in());
