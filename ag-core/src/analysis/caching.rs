@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use super::reads::Receiver;
+use super::reads::{Receiver, Site};
 use super::units::{Body, Role, Unit};
 use crate::model::{Content, Definition, Model};
 use crate::syntax::aspect::{AttributeKind, Caching};
@@ -60,6 +60,7 @@ pub(super) fn choose(
                 _ if model.attributes[unit.attribute].syntax.caching == Caching::Uncached => Policy::Direct,
                 Role::Attribute if is_free[id] && is_read_once[id] && is_countable => Policy::Metered,
                 _ if is_free[id] && unit.has_params => Policy::Recent,
+                Role::Equation(_) if is_free[id] && defers_upwards(units, id) => Policy::Metered,
                 _ if unit.has_params => Policy::Table,
                 _ => Policy::Inline,
             };
@@ -111,6 +112,14 @@ fn is_free(model: &Model<'_>, unit: &Unit) -> bool {
         && !attribute.is_lent
         && !unit.is_circular
         && unit.bodies.iter().all(|body| !body.reads.is_opaque)
+}
+
+/// Whether an inherited equation only sometimes reads anything, and then just its own attribute further up.
+fn defers_upwards(units: &[Unit], id: usize) -> bool {
+    let is_upwards = |site: &Site| site.receiver == Receiver::Own && units[site.attribute].reads.contains(&id);
+    units[id].bodies.iter().all(|Body { reads, .. }| {
+        reads.has_branch && !reads.has_loop && matches!(&reads.sites[..], [site] if is_upwards(site))
+    })
 }
 
 fn has_loop(unit: &Unit) -> bool {

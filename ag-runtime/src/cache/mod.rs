@@ -3,22 +3,24 @@
 //! Invariant: a tree knows every cache that it has filled, so clearing visits nothing else.
 #![allow(unsafe_code)]
 
+mod log;
 pub(crate) mod recent;
 pub(crate) mod slot;
 pub(crate) mod table;
 
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 
+use self::log::{Cursor, Log};
 use self::slot::{Entry, Layout};
 use crate::tree::Core;
 use crate::tree::node::Raw;
 
 /// What a tree keeps for one cached attribute, outside its nodes. All zeros is an unused one.
 pub(crate) struct Side {
-    /// For an attribute cached in the node, the free part of the last chunk of its log.
-    log: [Cell<*mut u32>; 2],
+    /// For an attribute cached in the node, the end of `Rest::log`.
+    cursor: Cursor,
     /// For one with a memo, the lines of `Rest::memo`.
     lines: Cell<Option<NonNull<[()]>>>,
     rest: Cell<Option<Box<Rest>>>,
@@ -27,8 +29,8 @@ pub(crate) struct Side {
 /// The part of a [`Side`] that the common paths do not need.
 #[derive(Default)]
 pub(crate) struct Rest {
-    /// The nodes whose own slot holds a final value, in chunks that are filled through `Side::log`.
-    log: RefCell<Vec<Vec<u32>>>,
+    log: RefCell<Log>,
+    /// Where the slots of the nodes in the log are.
     layout: Cell<Option<&'static Layout>>,
     table: OnceCell<Box<dyn Any>>,
     memo: OnceCell<Box<dyn Any>>,
@@ -57,14 +59,13 @@ impl Core {
     /// Notes that `node` has a final value in its slot of this layout.
     #[inline(always)]
     fn note_filled(&self, node: &Raw, layout: &'static Layout) {
-        // SAFETY: a layout is that of a `Cached` attribute, and `next` is before the end of a chunk.
+        // SAFETY: a layout is that of a `Cached` attribute. Closing a log leaves its cursor full.
         unsafe {
-            let [next, end] = &self.side(layout.id).log;
-            if next == end {
+            let cursor = &self.side(layout.id).cursor;
+            if cursor.is_full() {
                 self.extend_log(layout);
             }
-            next.get().write(node.compress());
-            next.set(next.get().add(1));
+            cursor.push(node.compress());
         }
     }
 
@@ -74,11 +75,7 @@ impl Core {
         // SAFETY: a layout is that of a `Cached` attribute.
         let (side, rest) = unsafe { (self.side(layout.id), self.rest(layout.id)) };
         rest.layout.set(Some(layout));
-        let mut log = rest.log.borrow_mut();
-        let mut chunk = vec![0; 8 << log.len().min(9)];
-        side.log[0].set(chunk.as_mut_ptr());
-        side.log[1].set(chunk.as_mut_ptr().wrapping_add(chunk.len()));
-        log.push(chunk);
+        rest.log.borrow_mut().extend(&side.cursor);
     }
 
     /// The lines of an attribute's memo, made on first use.
@@ -116,11 +113,8 @@ impl Core {
             // SAFETY: `rest` has used this side.
             let side = unsafe { self.side(attribute) };
             let mut rest = side.rest.take()?;
-            let [next, end] = side.log.each_ref().map(|cell| cell.replace(ptr::null_mut()).addr());
             side.lines.set(None);
-            if let Some(last) = rest.log.get_mut().last_mut() {
-                last.truncate(last.len() - (end - next) / size_of::<u32>());
-            }
+            rest.log.get_mut().close(&side.cursor);
             rest.layout.set(rest.layout.get().filter(|layout| slots == Slots::Reset || layout.needs_drop()));
             Some(rest)
         };
@@ -138,8 +132,8 @@ pub(crate) enum Slots {
 impl Drop for Rest {
     fn drop(&mut self) {
         let Some(layout) = self.layout.get() else { return };
-        let filled = self.log.get_mut().iter().flatten();
+        let filled = self.log.get_mut().nodes();
         // SAFETY: this is dropped only by `clear_caches`, while the tree is alive and not borrowed.
-        unsafe { slot::discard_all(filled.map(|&node| Entry::of(Raw::expand(node), layout))) };
+        unsafe { slot::discard_all(filled.map(|node| Entry::of(Raw::expand(node), layout))) };
     }
 }

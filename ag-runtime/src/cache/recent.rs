@@ -13,7 +13,7 @@ use crate::eval::uncached::meter;
 use crate::tree::node::raw;
 
 /// Enough for the scopes around one point of a program, and small enough for the first-level cache.
-const MOST_LINES: usize = 512;
+const MOST_LINES: usize = 1024;
 
 /// A line of a direct-mapped cache, whose length is a power of two.
 type Line<'t, S> = Cell<Option<(NonZeroU32, Key<'t, S>, Out<'t, S>)>>;

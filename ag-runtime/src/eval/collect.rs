@@ -20,7 +20,7 @@ use crate::attribute::{Cacheable, Signature};
 use crate::error::{EvalError, Instance};
 use crate::schema::Label;
 use crate::tree::list::List;
-use crate::tree::node::{Class, Is, Raw, down, raw};
+use crate::tree::node::{Class, Is, NEAR, Raw, down, raw};
 
 /// Calls `visit` in preorder. It returns the first child to enter, and defers the others, last first.
 #[inline(always)]
@@ -28,7 +28,7 @@ pub fn walk<'t>(root: &'t Raw, mut visit: impl FnMut(&'t Raw, &mut Walk<'t>) -> 
     let (mut walk, mut node) = (Walk(Vec::with_capacity(64)), root);
     while let Some(next) = visit(node, &mut walk).or_else(|| walk.0.pop()) {
         node = next;
-        node.prefetch_following();
+        node.prefetch(NEAR);
     }
 }
 

@@ -11,6 +11,7 @@ use std::mem;
 use super::stack::{self, Call};
 use crate::cache::slot::{Entry, State};
 use crate::error::Instance;
+use crate::tree::node::FAR;
 
 /// Returns with a value in the slot, which is provisional only inside an unfinished fixed point.
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -24,6 +25,7 @@ pub(crate) fn demand(entry: Entry) {
 
 #[inline(always)]
 fn first_run(entry: Entry) {
+    entry.node().prefetch(FAR);
     if entry.is_circular() { entry.node().core().evaluator.fixpoint.solve(entry) } else { compute(entry) }
 }
 

@@ -13,7 +13,7 @@ use crate::attribute::{Args, Attribute, Cacheable, Out, Parameters, Signature, Y
 use crate::cache::slot::Cached;
 use crate::cache::table::table;
 use crate::schema::Label;
-use crate::tree::node::raw;
+use crate::tree::node::{FAR, raw};
 
 /// How many runs a thread makes between two visits to the tree's account.
 const BATCH: u32 = 1024;
@@ -51,7 +51,7 @@ fn slowly<'t: 'a, 'a, A: Attribute>(node: &'t A::Host, args: Args<'t, 'a, A::Sig
 /// Runs the equation of an attribute that is cached only if it turns out to be read often.
 #[inline(never)]
 pub fn metered<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
-    raw(node).prefetch_following();
+    raw(node).prefetch(FAR);
     meter::<A>(node, args)
 }
 

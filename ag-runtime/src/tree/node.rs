@@ -18,6 +18,11 @@ use super::traverse::Preorder;
 use crate::eval::schedule::Step;
 use crate::schema::{ClassInfo, Kind, Schema};
 
+/// How far to prefetch for the next few nodes, and for the large subtree after this one, whose root is at
+/// its far end.
+pub(crate) const NEAR: usize = 2 << 10;
+pub(crate) const FAR: usize = 32 << 10;
+
 /// A node class of some grammar.
 ///
 /// # Safety
@@ -173,14 +178,16 @@ impl Raw {
         heap::compress(self.address())
     }
 
-    /// Starts to load the nodes that were built soon after this one, which most walks visit next.
+    /// Starts to load the memory `bytes` further on. Nodes lie in the order built, which most walks follow.
     #[inline(always)]
-    pub(crate) fn prefetch_following(&self) {
+    pub(crate) fn prefetch(&self, bytes: usize) {
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = bytes;
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 processor has the instruction, and it accepts any address.
         unsafe {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(ptr::without_provenance(self.address() + 4096));
+            _mm_prefetch::<_MM_HINT_T0>(ptr::without_provenance(self.address() + bytes));
         }
     }
 
