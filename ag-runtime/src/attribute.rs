@@ -24,6 +24,9 @@ pub type Out<'t, S> = <S as Signature>::Out<'t>;
 /// The arguments of `S`, as a cache keeps them.
 pub type Key<'t, S> = <<S as Signature>::Params as Keyed>::Key<'t>;
 
+/// The parameters of the attribute `A`.
+pub type Params<A> = <<A as Attribute>::Sig as Signature>::Params;
+
 /// The types in a declaration.
 pub trait Signature: 'static {
     type Host: Class;

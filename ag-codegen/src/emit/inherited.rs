@@ -20,7 +20,7 @@ impl Emitter<'_, '_> {
                 family.attributes.iter().copied().find(|&it| self.plan.schedule.units[it].role == role)
             };
             items.extend(with_role(Role::Forwarder).map(|attribute| {
-                self.climber(&forward_name(id), id, attribute, &quote!(Out), |edge| {
+                self.dispatch(&forward_name(id), id, attribute, &quote!(Out), |edge| {
                     let unit =
                         self.plan.equation_units[edge.equation].expect("a forwarder's equations are units");
                     self.read(
@@ -34,7 +34,7 @@ impl Emitter<'_, '_> {
                 })
             }));
             items.extend(with_role(Role::Attribute).map(|attribute| {
-                self.climber(&inherit_name(id), id, attribute, &quote!(Yield), |edge| {
+                self.dispatch(&inherit_name(id), id, attribute, &quote!(Yield), |edge| {
                     self.run_for_child(edge)
                 })
             }));
@@ -44,14 +44,20 @@ impl Emitter<'_, '_> {
 
     /// Reads an unmarked inherited attribute on `self`.
     pub(super) fn forward(&self, family: usize, attribute: usize) -> TokenStream {
-        let (function, label) = (forward_name(family), label_name(attribute));
-        quote!(#function(__rt::raw(self), __args, &#label))
+        self.climb(&forward_name(family), family, attribute, &quote!(self))
     }
 
     /// Computes an inherited attribute for `__node`.
     pub(super) fn inherit(&self, family: usize, attribute: usize) -> TokenStream {
-        let (function, label) = (inherit_name(family), label_name(attribute));
-        quote!(#function(__rt::raw(__node), __args, &#label))
+        self.climb(&inherit_name(family), family, attribute, &quote!(__node))
+    }
+
+    /// Each declaration has its own copy of the loop, as their climbs differ in length.
+    fn climb(&self, dispatch: &Ident, family: usize, attribute: usize, node: &TokenStream) -> TokenStream {
+        let route =
+            self.route(self.model.families[family].attributes[0], &self.plan.inheritances[family].route);
+        let label = label_name(attribute);
+        quote!(#dispatch(__rt::climb(__rt::raw(#node), #route), __args, __rt::raw(#node), &#label))
     }
 
     /// Computes the unit of an equation for `__node`: the child if it takes an index, else the parent.
@@ -69,7 +75,7 @@ impl Emitter<'_, '_> {
         quote!(let __child = __rt::raw(__node); #value)
     }
 
-    fn climber(
+    fn dispatch(
         &self,
         name: &Ident,
         family: usize,
@@ -78,17 +84,16 @@ impl Emitter<'_, '_> {
         value: impl Fn(&Edge) -> TokenStream,
     ) -> TokenStream {
         let (inheritance, signature) = (&self.plan.inheritances[family], self.signature(attribute));
-        let route = self.route(attribute, &inheritance.route);
         let patterns = inheritance.edges.iter().map(|edge| pattern(&edge.places));
         let values = inheritance.edges.iter().map(value);
         quote! {
             #[inline]
             fn #name<'t: 'a, 'a>(
-                __node: &'t __rt::Raw,
+                __child: &'t __rt::Raw,
                 __args: __rt::Args<'t, 'a, #signature>,
+                __node: &__rt::Raw,
                 __label: &__rt::Label,
             ) -> __rt::#result<'t, #signature> {
-                let __child = __rt::climb(__node, #route);
                 match __child.place() { #(#patterns => #values,)* _ => __rt::no_equation(__node, __label) }
             }
         }

@@ -86,6 +86,9 @@ pub(super) fn choose(
                 cost(unit, &costs).filter(|&cost| cost <= MOST_DIRECT_CALLS && !is_recursive)
             {
                 (policies[id], costs[id]) = (Policy::Direct, Some(cost));
+            } else if policies[id] == Policy::Metered && !is_recursive {
+                // It is read once and does little itself, so the meters of what it reads are enough.
+                policies[id] = Policy::Direct;
             }
         }
     }
@@ -116,7 +119,8 @@ fn is_free(model: &Model<'_>, unit: &Unit) -> bool {
 
 /// Whether an inherited equation only sometimes reads anything, and then just its own attribute further up.
 fn defers_upwards(units: &[Unit], id: usize) -> bool {
-    let is_upwards = |site: &Site| site.receiver == Receiver::Own && units[site.attribute].reads.contains(&id);
+    let is_upwards =
+        |site: &Site| site.receiver == Receiver::Own && units[site.attribute].reads.contains(&id);
     units[id].bodies.iter().all(|Body { reads, .. }| {
         reads.has_branch && !reads.has_loop && matches!(&reads.sites[..], [site] if is_upwards(site))
     })

@@ -8,9 +8,10 @@ use std::ptr;
 
 use super::slot::Cached;
 use super::table::hash;
-use crate::attribute::{Args, Cacheable, Key, Keyed, Out, Signature};
+use crate::attribute::{Args, Cacheable, Key, Keyed, Out, Params};
+use crate::eval::Evaluator;
 use crate::eval::uncached::meter;
-use crate::tree::node::raw;
+use crate::tree::node::{Raw, raw};
 
 /// Enough for the scopes around one point of a program, and small enough for the first-level cache.
 const MOST_LINES: usize = 1024;
@@ -21,11 +22,8 @@ type Line<'t, S> = Cell<Option<(NonZeroU32, Key<'t, S>, Out<'t, S>)>>;
 /// Reads an attribute through its memo.
 #[inline]
 pub fn recent<'t: 'a, 'a, A: Cached>(host: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
-    type Params<A> = <<A as crate::attribute::Attribute>::Sig as Signature>::Params;
     const { assert!(A::Sig::COPIED) };
     let (node, core) = (raw(host), raw(host).core());
-    // Nodes are at least two words apart, so the bit that is set tells no two of them apart.
-    let tag = NonZeroU32::MIN | node.compress();
     let make = || {
         let lines =
             (0..core.arena.nodes().next_power_of_two().min(MOST_LINES)).map(|_| Line::<A::Sig>::new(None));
@@ -39,18 +37,35 @@ pub fn recent<'t: 'a, 'a, A: Cached>(host: &'t A::Host, args: Args<'t, 'a, A::Si
     };
     // The line is empty while the user's `Eq` runs, in case that reads this attribute.
     if let Some((other, key, value)) = line.take()
-        && other == tag
+        && other == tag(node)
         && Params::<A>::matches(&key, &args)
     {
         // SAFETY: `Cacheable` promises that `Out` is `Copy`.
-        line.set(Some((tag, key, unsafe { ptr::read(&value) })));
+        line.set(Some((other, key, unsafe { ptr::read(&value) })));
         return value;
     }
-    let (key, reads) = (Params::<A>::key(&args), core.evaluator.fixpoint.reads());
+    refill::<A>(host, args, line, &core.evaluator)
+}
+
+/// Apart from `recent`, so that a hit saves no registers.
+#[inline(never)]
+fn refill<'t: 'a, 'a, A: Cached>(
+    host: &'t A::Host,
+    args: Args<'t, 'a, A::Sig>,
+    line: &Line<'t, A::Sig>,
+    evaluator: &Evaluator,
+) -> Out<'t, A::Sig> {
+    let (key, reads) = (Params::<A>::key(&args), evaluator.fixpoint.reads());
     let value = meter::<A>(host, args);
-    if core.evaluator.fixpoint.reads() == reads {
-        // SAFETY: as above.
-        line.set(Some((tag, key, unsafe { ptr::read(&value) })));
+    if evaluator.fixpoint.reads() == reads {
+        // SAFETY: `Cacheable` promises that `Out` is `Copy`.
+        line.set(Some((tag(raw(host)), key, unsafe { ptr::read(&value) })));
     }
     value
+}
+
+/// Nodes are at least two words apart, so the bit that is set tells no two of them apart.
+#[inline(always)]
+fn tag(node: &Raw) -> NonZeroU32 {
+    NonZeroU32::MIN | node.compress()
 }

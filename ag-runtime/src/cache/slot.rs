@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 use std::ptr::with_exposed_provenance_mut as pointer;
 
-use crate::attribute::{Attribute, Cacheable, Key, Keyed, Out, Signature, Yield};
+use crate::attribute::{Attribute, Cacheable, Key, Keyed, Out, Params, Signature, Yield};
 use crate::eval::demand::demand;
 use crate::schema::Label;
 use crate::tree::node::{Raw, raw};
@@ -146,7 +146,7 @@ unsafe fn run<H: Home + ?Sized, const START: bool>(base: usize) -> bool {
     let (node, key) = unsafe {
         (at.node(base).typed(), &*pointer::<Key<'_, Sig<H>>>(base + at.row.map_or(0, |(_, key)| key)))
     };
-    let args = <<Sig<H> as Signature>::Params as Keyed>::args(key);
+    let args = Params::<H::Of>::args(key);
     let new = if START { H::Of::start(node, args) } else { H::Of::compute(node, args) };
     let slot = pointer::<Yield<'_, Sig<H>>>(base + at.value);
     // SAFETY: the state says whether the slot is full. The equation may have filled it by reading itself;

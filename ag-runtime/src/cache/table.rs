@@ -13,12 +13,11 @@ use rustc_hash::FxHasher;
 use typed_arena::Arena;
 
 use super::slot::{Cached, Home, Offsets, State, read};
-use crate::attribute::{Args, Key, Keyed, Out, Signature, Yield};
+use crate::attribute::{Args, Key, Keyed, Out, Params, Signature, Yield};
 use crate::tree::node::{Raw, raw};
 
 /// Reads an attribute that is cached in a table.
 pub fn table<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
-    type Params<A> = <<A as crate::attribute::Attribute>::Sig as Signature>::Params;
     let node = raw(node);
     // SAFETY: `Cached` gives this attribute a side of its own. The cast restores the lifetime of the nodes
     // in keys and values, which are all of this tree.

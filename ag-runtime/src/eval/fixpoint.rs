@@ -173,16 +173,11 @@ impl Fixpoint {
     /// Reads a provisional value, after recomputing it if it is stale.
     #[inline(always)]
     pub(super) fn read(&self, entry: Entry) {
-        let stale = self.with(|graph| {
-            let number = graph.number(entry);
-            let is_stale = graph.members[number as usize].is_dirty && !entry.is_circular();
-            if !is_stale {
-                graph.read(number);
-            }
-            is_stale.then_some(number)
-        });
-        if let Some(number) = stale {
+        let number = self.with(|graph| graph.number(entry));
+        if !entry.is_circular() && self.with(|graph| graph.members[number as usize].is_dirty) {
             self.busy(number, entry, &mut || demand::compute(entry));
+        } else {
+            self.with(|graph| graph.read(number));
         }
     }
 
@@ -353,6 +348,7 @@ impl Graph {
         let member = &mut self.members[number as usize];
         (member.inputs, member.rank) = (inputs, self.finished);
         if changed && member.readers != NONE {
+            std::hint::cold_path();
             self.invalidate_readers(number);
         }
     }
@@ -416,6 +412,7 @@ impl Graph {
     }
 
     /// Marks what has read `changed`, through members that are not circular and up to those that are.
+    #[inline(always)]
     fn invalidate_readers(&mut self, changed: u32) {
         // The free end of `reads` serves as the stack.
         let (bottom, mut next_input) = (self.reads.len(), Some(changed));

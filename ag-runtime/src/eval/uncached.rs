@@ -9,7 +9,7 @@ use std::cell::Cell;
 use std::{mem, ptr};
 
 use super::stack::{self, Arguments, Call};
-use crate::attribute::{Args, Attribute, Cacheable, Out, Parameters, Signature, Yield};
+use crate::attribute::{Args, Attribute, Cacheable, Out, Parameters, Params, Yield};
 use crate::cache::slot::Cached;
 use crate::cache::table::table;
 use crate::schema::Label;
@@ -34,7 +34,7 @@ pub fn direct<'t: 'a, 'a, A: Attribute>(node: &'t A::Host, args: Args<'t, 'a, A:
 #[cold]
 #[inline(never)]
 fn slowly<'t: 'a, 'a, A: Attribute>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Yield<'t, A::Sig> {
-    let copy = <A::Sig as Signature>::Params::comparer().map(|it| ((it.copy)(&args), it.same));
+    let copy = Params::<A>::comparer().map(|it| ((it.copy)(&args), it.same));
     // SAFETY: `Call::repeats` passes the arguments of a running call of this attribute.
     let same =
         |that: *const ()| copy.as_ref().is_some_and(|(this, same)| same(this, unsafe { &*that.cast() }));
