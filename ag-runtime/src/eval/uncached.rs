@@ -17,7 +17,7 @@ use crate::tree::node::{FAR, raw};
 
 /// How many runs a thread makes between two visits to the tree's account.
 const BATCH: u32 = 1024;
-const RUNS_PER_NODE: usize = 8;
+const RUNS_PER_NODE: usize = 4;
 const METERS: usize = 64;
 
 thread_local! {

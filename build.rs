@@ -1,0 +1,5 @@
+//! Weaves the grammars and aspects of the tests.
+
+fn main() {
+    ag_codegen::build();
+}

@@ -1,0 +1,5 @@
+//! Weaves the grammar and its aspects.
+
+fn main() {
+    ag_codegen::build();
+}

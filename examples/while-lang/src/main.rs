@@ -1,0 +1,3 @@
+//! Analyses WHILE programs.
+
+fn main() {}

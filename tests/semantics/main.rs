@@ -1,0 +1,1 @@
+//! What attributes mean, one behaviour a test.
