@@ -13,7 +13,7 @@ use rustc_hash::FxHasher;
 use crate::eval::collect::Targets;
 use crate::schema::Label;
 use crate::tree::node::{Class, Raw, down, raw};
-use crate::value::{Deep, admit};
+use crate::value::Check;
 
 /// The arguments of `S`: nodes live for `'t`, and other borrows for the call.
 pub type Args<'t, 'a, S> = <<S as Signature>::Params as Parameters>::Args<'t, 'a>;
@@ -39,11 +39,16 @@ pub trait Signature: 'static {
 ///
 /// # Safety
 ///
-/// `Yield` is a `Value` and `Out` is `Copy`. If `COPIED`, they are the same type.
+/// `Yield` is a `Value`, with this `Data` and `check`, and `Out` is `Copy`. If `COPIED`, they are the same type.
 pub unsafe trait Cacheable: Signature<Params: Keyed> {
     const COPIED: bool;
+    type Data<'t>;
     fn lend<'t>(value: &'t Self::Yield<'t>) -> Self::Out<'t>;
+    fn check(value: &Self::Yield<'_>, check: Check<'_>);
 }
+
+/// All but the nodes in the values and keys of `S`.
+pub type Kept<S> = (<S as Cacheable>::Data<'static>, <<S as Signature>::Params as Keyed>::Data<'static>);
 
 /// A parameter list.
 pub trait Parameters: 'static {
@@ -56,10 +61,11 @@ pub trait Parameters: 'static {
 ///
 /// # Safety
 ///
-/// `Key` is a `Value`, and the accessor admits no node of another tree.
+/// `Key` is a `Value` with this `Data`. The accessor checks the arguments, and `key` its result.
 pub unsafe trait Keyed: Parameters {
     type Key<'t>;
-    fn key<'t: 'a, 'a>(args: &Self::Args<'t, 'a>) -> Self::Key<'t>;
+    type Data<'t>;
+    fn key<'t: 'a, 'a>(args: &Self::Args<'t, 'a>, check: Check<'_>) -> Self::Key<'t>;
     fn args<'t: 'a, 'a>(key: &'a Self::Key<'t>) -> Self::Args<'t, 'a>;
     fn hash<'t: 'a, 'a>(args: &Self::Args<'t, 'a>, hasher: &mut FxHasher);
     fn matches<'t: 'a, 'a>(key: &Self::Key<'t>, args: &Self::Args<'t, 'a>) -> bool;
@@ -76,9 +82,10 @@ impl Parameters for () {
 // SAFETY: there are no arguments.
 unsafe impl Keyed for () {
     type Key<'t> = ();
+    type Data<'t> = ();
 
     #[inline]
-    fn key<'t: 'a, 'a>((): &()) {}
+    fn key<'t: 'a, 'a>((): &(), _: Check<'_>) {}
     #[inline]
     fn args<'t: 'a, 'a>((): &'a ()) {}
     #[inline]
@@ -220,14 +227,14 @@ impl<Node, Data> Choose<Node, Data> for IsNode<false> {
 impl IsNode<true> {
     /// A node argument lives as long as the node asked, once it is known to be in the same tree.
     #[inline]
-    pub fn admit<'t, X: Class>(argument: &X, node: &'t Raw, label: &Label) -> &'t X {
-        admit::<&X, Deep>(&argument, node, label);
+    pub fn admit<'t, X: Class>(argument: &X, check: Check<'t>) -> &'t X {
+        check.node(raw(argument));
         // SAFETY: both nodes are in one tree, and that is borrowed for `'t`.
         down(unsafe { Raw::at(raw(argument).address()) })
     }
 
     #[inline]
-    pub fn own<X>(argument: &X) -> &X {
+    pub fn own<'t, X>(argument: &&'t X) -> &'t X {
         argument
     }
 
@@ -239,13 +246,13 @@ impl IsNode<true> {
 
 impl IsNode<false> {
     #[inline]
-    pub fn admit<'a, X: ?Sized>(argument: &'a X, _: &Raw, _: &Label) -> &'a X {
+    pub fn admit<'a, X: ?Sized>(argument: &'a X, _: Check<'_>) -> &'a X {
         argument
     }
 
     #[inline]
-    pub fn own<X: ToOwned + ?Sized>(argument: &X) -> X::Owned {
-        argument.to_owned()
+    pub fn own<X: ToOwned + ?Sized>(argument: &&X) -> X::Owned {
+        X::to_owned(argument)
     }
 
     #[inline]

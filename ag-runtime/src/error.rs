@@ -49,9 +49,9 @@ pub enum EvalError {
         /// The class, or classes, from which the collection is surveyed.
         root: &'static str,
     },
-    /// An argument holds a node of another tree.
-    #[error("{at} was given a node of another tree as an argument")]
-    ForeignArgument {
+    /// An argument, or a value to be cached, holds a node of another tree.
+    #[error("{at} has a node of another tree in its arguments or its value")]
+    ForeignNode {
         /// The instance asked for.
         at: Instance,
     },

@@ -44,7 +44,7 @@ pub mod __private {
     pub use crate::schema::{ClassInfo, ComponentInfo, Kind, Label, Places, Schema};
     pub use crate::tree::component::{Child, Children, Component, Optional, Site, Token, address_of};
     pub use crate::tree::node::{Header, Raw, down, host, index, raw, up};
-    pub use crate::value::{Deep, Nested, Parts, Plain, admit, assert_value};
+    pub use crate::value::{Check, Deep, Nested, Of, Parts, Plain, Unwritten};
     pub use crate::{
         __class as class, __component as component, __construct as construct, __trusted as trusted,
     };

@@ -1,5 +1,7 @@
 //! The static tables through which the runtime sees a grammar.
 
+use std::ops::Range;
+
 /// A grammar's concrete classes, and what its trees need room for.
 pub struct Schema {
     /// By class number, which counts from 1 and keeps the subclasses of each class together.
@@ -32,6 +34,8 @@ pub struct ComponentInfo {
     pub name: &'static str,
     pub kind: Kind,
     pub offset: usize,
+    /// The numbers of the classes that its children can have.
+    pub classes: Range<u16>,
     /// The number that children held here carry in their header. No other class shares it.
     pub place: u16,
 }

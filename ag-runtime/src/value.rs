@@ -1,4 +1,4 @@
-//! Which types a cache may hold.
+//! Which types a cache may hold, and whether they may go to another thread with their tree.
 //!
 //! A cache erases the lifetime of what it stores. That is sound for owned data and for nodes of the
 //! cache's own tree, with no interior mutability around the nodes.
@@ -23,8 +23,8 @@ use crate::tree::node::{Class, Raw, raw};
 ///
 /// # Safety
 ///
-/// Every borrow in the type is a reference to a node that `each_node` reports. None can be replaced
-/// through a shared reference, and dropping the value reads none.
+/// Every borrow in the type is a reference to a node that `check` passes on. None can be replaced through
+/// a shared reference, and dropping the value reads none. `Data` is `Send` only if all else in it is.
 #[diagnostic::on_unimplemented(
     message = "an attribute cannot keep `{Self}`",
     label = "a cached value or argument borrows nothing but nodes",
@@ -33,25 +33,66 @@ use crate::tree::node::{Class, Raw, raw};
 )]
 pub unsafe trait Value<S = Deep> {
     #[doc(hidden)]
-    fn each_node(&self, visit: &mut dyn FnMut(&Raw));
+    type Data;
+    #[doc(hidden)]
+    fn check(&self, check: Check<'_>);
+}
+
+/// Refuses the nodes in a value that are not of the same tree as an attribute instance.
+#[derive(Clone, Copy)]
+pub struct Check<'c> {
+    node: &'c Raw,
+    label: &'c Label,
+    enters_shared: bool,
+}
+
+impl<'c> Check<'c> {
+    /// For an argument, which may come from anywhere.
+    #[inline(always)]
+    pub fn argument(node: &'c Raw, label: &'c Label) -> Self {
+        Self { node, label, enters_shared: true }
+    }
+
+    /// For what an equation yields. A foreign node in that can only be of a tree that is never freed, and
+    /// so matters only on another thread. An `Rc` goes to none, and entering it could take any time.
+    #[inline(always)]
+    pub(crate) fn result(node: &'c Raw, label: &'c Label) -> Self {
+        Self { node, label, enters_shared: false }
+    }
+
+    #[inline(always)]
+    pub(crate) fn node(self, other: &Raw) {
+        #[cold]
+        fn refuse(node: &Raw, label: &Label) -> ! {
+            fail(EvalError::ForeignNode { at: Instance::new(label, node) })
+        }
+        if !std::ptr::eq(other.core(), self.node.core()) {
+            refuse(self.node, self.label);
+        }
+    }
 }
 
 /// The shape of a type written without lifetimes.
 pub struct Plain;
+/// The shape of any other type, with those of its type arguments.
+pub struct Of<Arguments>(PhantomData<Arguments>);
 /// The shape of a type whose parts are not written out, so that each must be a [`Value`].
-pub struct Deep;
+pub type Deep = Of<Unwritten>;
+
 /// The shapes of a type's first type argument, and of the rest.
 pub struct Parts<First, Rest>(PhantomData<(First, Rest)>);
+/// Any number of [`Deep`] shapes.
+pub struct Unwritten;
 
-/// A shape that has parts.
+/// A list of shapes.
 pub trait Nested {
     type First;
     type Rest: Nested;
 }
 
-impl Nested for Deep {
+impl Nested for Unwritten {
     type First = Deep;
-    type Rest = Deep;
+    type Rest = Self;
 }
 
 impl<First, Rest: Nested> Nested for Parts<First, Rest> {
@@ -59,41 +100,24 @@ impl<First, Rest: Nested> Nested for Parts<First, Rest> {
     type Rest = Rest;
 }
 
-/// Compiles only if a cache may hold `T`.
-#[inline(always)]
-pub fn assert_value<T: Value<S>, S>() {}
-
-/// Refuses an argument for an attribute of `node` that holds a node of another tree.
-#[inline]
-pub fn admit<T: Value<S> + ?Sized, S>(argument: &T, node: &Raw, label: &Label) {
-    argument.each_node(&mut |other| {
-        if !std::ptr::eq(other.core(), node.core()) {
-            fail(EvalError::ForeignArgument { at: Instance::new(label, node) });
-        }
-    });
-}
-
 // SAFETY: a `'static` type borrows nothing that can go away.
 unsafe impl<T: 'static + ?Sized> Value<Plain> for T {
-    #[inline]
-    fn each_node(&self, _: &mut dyn FnMut(&Raw)) {}
-}
+    type Data = PhantomData<T>;
 
-// SAFETY: this is the one kind of borrow allowed, and it is reported.
-unsafe impl<S: Nested, T: Class> Value<S> for &T {
     #[inline]
-    fn each_node(&self, visit: &mut dyn FnMut(&Raw)) {
-        visit(raw(*self));
-    }
+    fn check(&self, _: Check<'_>) {}
 }
 
 /// Types that own their parts, change them only through `&mut`, and drop them without reading them.
-macro_rules! containers {
-    ($([$($generics:tt)*] $ty:ty: |$this:pat_param, $visit:pat_param| $body:expr;)*) => {$(
-        // SAFETY: see above; each part is a `Value` by the bounds, and the body visits them all.
-        unsafe impl<S: Nested, $($generics)*> Value<S> for $ty {
+macro_rules! values {
+    ($([$($generics:tt)*] $ty:ty => $data:ty: |$this:pat_param, $check:pat_param| $body:expr;)*) => {$(
+        // SAFETY: see above; each part is a `Value` by the bounds, and the body checks them all.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<S: Nested, $($generics)*> Value<Of<S>> for $ty {
+            type Data = $data;
+
             #[inline]
-            fn each_node(&self, $visit: &mut dyn FnMut(&Raw)) {
+            fn check(&self, $check: Check<'_>) {
                 let $this = self;
                 $body
             }
@@ -103,35 +127,40 @@ macro_rules! containers {
 
 type Second<S> = <<S as Nested>::Rest as Nested>::First;
 
-containers! {
-    [T: Value<S::First>] Option<T>: |it, visit| it.iter().for_each(|part| part.each_node(visit));
-    [T: Value<S::First>] [T]: |it, visit| it.iter().for_each(|part| part.each_node(visit));
-    [T: Value<S::First>, const N: usize] [T; N]: |it, visit| Value::<S>::each_node(&it[..], visit);
-    [T: Value<S::First>] Vec<T>: |it, visit| Value::<S>::each_node(&it[..], visit);
-    [T: Value<S::First>] VecDeque<T>: |it, visit| it.iter().for_each(|part| part.each_node(visit));
-    [T: Value<S::First>] BTreeSet<T>: |it, visit| it.iter().for_each(|part| part.each_node(visit));
-    [T: Value<S::First>, H: 'static] HashSet<T, H>: |it, visit| it.iter().for_each(|part| part.each_node(visit));
-    [T: Value<S::First> + ?Sized] Box<T>: |it, visit| T::each_node(it, visit);
-    [T: Value<S::First> + ?Sized] Rc<T>: |it, visit| T::each_node(it, visit);
-    [T: Value<S::First> + ?Sized] Arc<T>: |it, visit| T::each_node(it, visit);
-    [T: ?Sized] PhantomData<T>: |_, _| ();
-    [T: Value<S::First>, E: Value<Second<S>>] Result<T, E>: |it, visit| match it {
-        Ok(value) => value.each_node(visit),
-        Err(error) => error.each_node(visit),
+fn check_all<'v, S, T: Value<S> + 'v>(parts: impl IntoIterator<Item = &'v T>, check: Check<'_>) {
+    parts.into_iter().for_each(|part| part.check(check));
+}
+
+values! {
+    [T: Class] &T => (): |it, check| check.node(raw(*it));
+    [T: Value<S::First>] Option<T> => T::Data: |it, check| check_all(it, check);
+    [T: Value<S::First>] [T] => T::Data: |it, check| check_all(it, check);
+    [T: Value<S::First>, const N: usize] [T; N] => T::Data: |it, check| check_all(it, check);
+    [T: Value<S::First>] Vec<T> => T::Data: |it, check| check_all(it, check);
+    [T: Value<S::First>] VecDeque<T> => T::Data: |it, check| check_all(it, check);
+    [T: Value<S::First>] BTreeSet<T> => T::Data: |it, check| check_all(it, check);
+    [T: Value<S::First>, H: 'static] HashSet<T, H> => (T::Data, H): |it, check| check_all(it, check);
+    [T: Value<S::First> + ?Sized] Box<T> => T::Data: |it, check| T::check(it, check);
+    [T: Value<S::First> + ?Sized] Rc<T> => Rc<()>: |it, check| if check.enters_shared { T::check(it, check) };
+    [T: Value<S::First> + ?Sized] Arc<T> => Rc<()>: |it, check| if check.enters_shared { T::check(it, check) };
+    [T: Value<S::First> + ?Sized] PhantomData<T> => T::Data: |_, _| ();
+    [T: Value<S::First>, E: Value<Second<S>>] Result<T, E> => (T::Data, E::Data): |it, check| match it {
+        Ok(value) => value.check(check),
+        Err(error) => error.check(check),
     };
-    [K: Value<S::First>, V: Value<Second<S>>] BTreeMap<K, V>: |it, visit| for (key, value) in it {
-        key.each_node(visit);
-        value.each_node(visit);
+    [K: Value<S::First>, V: Value<Second<S>>] BTreeMap<K, V> => (K::Data, V::Data): |it, check| {
+        check_all(it.keys(), check);
+        check_all(it.values(), check);
     };
-    [K: Value<S::First>, V: Value<Second<S>>, H: 'static] HashMap<K, V, H>: |it, visit| for (key, value) in it {
-        key.each_node(visit);
-        value.each_node(visit);
+    [K: Value<S::First>, V: Value<Second<S>>, H: 'static] HashMap<K, V, H> => (K::Data, V::Data, H): |it, check| {
+        check_all(it.keys(), check);
+        check_all(it.values(), check);
     };
 }
 
 /// Leaves, for where a type alias hides that they are plain.
 macro_rules! leaves {
-    ($($ty:ty),*) => { containers! { $([] $ty: |_, _| ();)* } };
+    ($($ty:ty),*) => { values! { $([] $ty => (): |_, _| ();)* } };
 }
 
 leaves!((), bool, char, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64);
@@ -140,13 +169,13 @@ leaves!(str, String, crate::Symbol);
 macro_rules! tuples {
     ($shape:ty; [$($done:ident: $bound:ty,)*]) => {};
     ($shape:ty; [$($done:ident: $bound:ty,)*] $next:ident $($later:ident)*) => {
-        containers! {
-            [$($done: Value<$bound>,)* $next: Value<<$shape as Nested>::First>] ($($done,)* $next,):
-            |it, visit| {
+        values! {
+            [$($done: Value<$bound>,)* $next: Value<<$shape as Nested>::First>]
+            ($($done,)* $next,) => ($($done::Data,)* $next::Data,): |it, check| {
                 #[allow(non_snake_case)]
                 let ($($done,)* $next,) = it;
-                $($done.each_node(visit);)*
-                $next.each_node(visit);
+                $($done.check(check);)*
+                $next.check(check);
             };
         }
         tuples!(<$shape as Nested>::Rest; [$($done: $bound,)* $next: <$shape as Nested>::First,] $($later)*);

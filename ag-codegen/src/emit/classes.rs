@@ -1,44 +1,51 @@
 //! The class types, their records and accessors, `case()`, and the schema.
 
 use ag_core::model::{ClassId, Classes, ComponentId, Content, TokenType};
+use ag_core::syntax::aspect::Caching;
 use ag_core::syntax::ast::Count;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::{Emitter, exhaustive, ident, number};
+use crate::Rt;
 
 impl Emitter<'_, '_> {
     pub(super) fn classes(&self) -> Vec<TokenStream> {
         let mut items = Vec::new();
         for class in self.classes.ids() {
-            items.extend([self.class_type(class), self.record_type(class), self.accessors(class)]);
+            items.extend([self.hierarchy(class), self.record_type(class), self.accessors(class)]);
         }
         items.extend(self.cases());
         items.push(self.grammar());
         items
     }
 
-    fn class_type(&self, class: ClassId) -> TokenStream {
-        let (info, name, numbers) = (&self.classes[class], self.class(class), self.numbers(class));
-        let (text, above) = (&info.name, self.classes.ancestors(class).map(|above| self.class(above)));
-        let (target, upcast, doc) = match info.base.map(|base| self.class(base)) {
-            Some(base) => {
-                let kind = if info.is_abstract { "An abstract" } else { "A" };
-                (
-                    quote!(#base),
-                    quote!(__rt::up(self)),
-                    format!("{kind} class of nodes, which is a kind of [`{base}`]."),
-                )
+    /// The type itself. It stands where `grammar!` does, which is then what rustc calls it.
+    pub(super) fn class_type(&self, class: ClassId) -> TokenStream {
+        let (info, name) = (&self.classes[class], self.class(class));
+        let doc = match info.base.map(|base| self.class(base)) {
+            Some(base) if info.is_abstract => {
+                format!("An abstract class of nodes, which is a kind of [`{base}`].")
             }
-            None => {
-                let doc = "The superclass of all classes, which also stands for the grammar.".to_owned();
-                (quote!(::ag_runtime::Node<Self>), quote!(::ag_runtime::Node::wrap(self)), doc)
-            }
+            Some(base) => format!("A class of nodes, which is a kind of [`{base}`]."),
+            None => "The superclass of all classes, which also stands for the grammar.".to_owned(),
         };
         quote! {
             #[doc = #doc]
+            #[allow(nonstandard_style, dead_code, clippy::all, clippy::pedantic)]
             #[repr(transparent)]
-            pub struct #name { __node: __rt::Raw }
+            pub struct #name { __node: #Rt::Raw }
+        }
+    }
+
+    fn hierarchy(&self, class: ClassId) -> TokenStream {
+        let (info, name, numbers) = (&self.classes[class], self.class(class), self.numbers(class));
+        let (text, above) = (&info.name, self.classes.ancestors(class).map(|above| self.class(above)));
+        let (target, upcast) = match info.base.map(|base| self.class(base)) {
+            Some(base) => (quote!(#base), quote!(__rt::up(self))),
+            None => (quote!(::ag_runtime::Node<Self>), quote!(::ag_runtime::Node::wrap(self))),
+        };
+        quote! {
             __rt::class!(#name, #text, ASTNode, #numbers, [#(#above)*]);
             impl ::core::ops::Deref for #name {
                 type Target = #target;
@@ -166,10 +173,20 @@ impl Emitter<'_, '_> {
     fn grammar(&self) -> TokenStream {
         let infos = self.classes.concrete(Classes::TOP).map(|class| self.class_info(class));
         let (cached, builder) = (number(self.plan.cached), self.builder_name());
+        let tokens = self.classes.components().iter().filter_map(|component| match &component.content {
+            Content::Token(ty) => Some(token_type(ty)),
+            Content::Children(..) => None,
+        });
+        let cacheable =
+            self.model.attributes.iter().enumerate().filter(|(_, it)| it.syntax.caching != Caching::Uncached);
+        let values = cacheable.map(|(id, _)| self.signature(id));
         quote! {
+            #[doc(hidden)]
+            pub struct __Contents(#(#tokens,)* #(__rt::Kept<#values>,)*);
             static __SCHEMA: __rt::Schema = __rt::Schema { classes: &[#(#infos),*], cached: #cached };
             __rt::trusted!(ASTNode: ::ag_runtime::Grammar {
                 type Builder<'t> = #builder<'t>;
+                type Contents = __Contents;
                 const SCHEMA: &'static __rt::Schema = &__SCHEMA;
                 const STEPS: &'static [__rt::Step] = __STEPS;
                 #[inline(always)]
@@ -184,12 +201,13 @@ impl Emitter<'_, '_> {
             let holder = self.record(holder);
             quote!(::core::mem::offset_of!(#holder, index))
         }));
-        let children = self.classes.children(class).map(|(component, count, _)| {
+        let children = self.classes.children(class).map(|(component, count, child)| {
+ let classes = self.numbers(child);
             let (name, owner) = (&self.classes[component].rust, self.record(self.classes[component].owner));
             let (field, place) = (field(component), number(self.classes.place(class, component)));
             let kind = ident(kind(count));
             let offset = quote!(::core::mem::offset_of!(#owner, #field));
-            quote!(__rt::ComponentInfo { name: #name, kind: __rt::Kind::#kind, offset: #offset, place: #place })
+            quote!(__rt::ComponentInfo { name: #name, kind: __rt::Kind::#kind, offset: #offset, classes: #classes, place: #place })
         });
         quote! {
             __rt::ClassInfo {

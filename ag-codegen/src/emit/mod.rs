@@ -29,11 +29,15 @@ pub(crate) fn emit(plan: &Plan<'_>, sources: &Sources) -> String {
         emitter.schedule(),
     ];
     let lines: Vec<String> = items.iter().flatten().map(ToString::to_string).collect();
-    let classes = emitter.classes.ids().map(|class| emitter.class(class));
-    let exports = quote!(#[allow(unused_imports)] pub use self::__woven::{#(#classes,)* *};);
+    let types: String =
+        emitter.classes.ids().map(|class| format!("{}\n", emitter.class_type(class))).collect();
+    let exports = quote!(
+        #[allow(unused_imports)]
+        pub use self::__woven::*;
+    );
     let allowed = quote!(#[allow(nonstandard_style, unused, clippy::all, clippy::pedantic, clippy::nursery)]);
     let imports = quote!(use super::*; use #Rt as __rt;);
-    format!("{exports}\n{allowed}\nmod __woven {{\n{imports}\n{}\n}}\n", lines.join("\n"))
+    format!("{types}{exports}\n{allowed}\nmod __woven {{\n{imports}\n{}\n}}\n", lines.join("\n"))
 }
 
 struct Emitter<'p, 's> {

@@ -1,12 +1,12 @@
 //! An equation or a contribution becomes a trait method round the user's tokens.
 
 use ag_core::syntax::aspect::{Contribution, Equation, Item, Operand};
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Type;
-use syn::spanned::Spanned;
 
 use super::lints;
+use super::types::blame;
 use crate::Rt;
 
 pub(super) fn equation(item: &Item, syntax: &Equation) -> TokenStream {
@@ -57,7 +57,6 @@ pub(super) fn run(
 
 pub(super) fn contribution(item: &Item, syntax: &Contribution) -> TokenStream {
     let (Item { class, key, .. }, lints) = (item, lints(item));
-    let blame = |tokens: &TokenStream| Span::call_site().located_at(tokens.span());
     let when = syntax.condition.as_ref().map(|condition| {
         quote! {
             #[inline]

@@ -1,11 +1,11 @@
 //! `#[derive(Value)]`: every field must be a `Value`, and the type must not run code when it is dropped.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Fields, Result, parse_quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Data, DeriveInput, Error, Field, Fields, Result, Type, parse_quote};
 
-use super::types::shape;
+use super::types::{blame, shape};
 use crate::Rt;
 
 /// Expands the derive for `item`.
@@ -23,21 +23,35 @@ fn derive(input: &DeriveInput) -> Result<TokenStream> {
             (param.ident.clone(), first)
         })
         .collect();
-    let arms: Vec<TokenStream> = match &input.data {
-        Data::Struct(data) => vec![arm(&quote!(Self), &data.fields, &params)],
-        Data::Enum(data) => (data.variants.iter())
-            .map(|syn::Variant { ident, fields, .. }| arm(&quote!(Self::#ident), fields, &params))
+    let variants: Vec<(TokenStream, &Fields)> = match &input.data {
+        Data::Struct(data) => vec![(quote!(Self), &data.fields)],
+        Data::Enum(data) => data
+            .variants
+            .iter()
+            .map(|syn::Variant { ident, fields, .. }| (quote!(Self::#ident), fields))
             .collect(),
         Data::Union(_) => return Err(Error::new(name.span(), "a union cannot be a `Value`")),
     };
+    let (declared, arguments, own_bounds) = input.generics.split_for_impl();
+    let of_value = |field: &Field, item: &str| {
+        let ty = without_self(&field.ty, &parse_quote!(#name #arguments));
+        let shape = shape(&ty, &params);
+        let item = Ident::new(item, blame(&field.ty));
+        quote_spanned!(blame(&field.ty)=> <#ty as ::ag_runtime::Value<#shape>>::#item)
+    };
+    let arms = variants.iter().map(|(constructor, fields)| {
+        let (members, checks) = (fields.members(), fields.iter().map(|field| of_value(field, "check")));
+        let bindings: Vec<Ident> = (0..fields.len()).map(|position| format_ident!("__{position}")).collect();
+        quote!(#constructor { #(#members: ref #bindings),* } => { #(#checks(#bindings, __check);)* })
+    });
+    let data = variants.iter().flat_map(|(_, fields)| *fields).map(|field| of_value(field, "Data"));
 
     let mut generics = input.generics.clone();
     generics.params.push(parse_quote!(__Shape: #Rt::Nested));
     for (param, shape) in &params {
         generics.make_where_clause().predicates.push(parse_quote!(#param: ::ag_runtime::Value<#shape>));
     }
-    let (with_shape, _, bounds) = generics.split_for_impl();
-    let (declared, arguments, own_bounds) = input.generics.split_for_impl();
+    let (with_shape, shaped, bounds) = generics.split_for_impl();
     // A `Drop` could read a node whose caches are half cleared. If there is one, these two impls conflict.
     let no_drop = (!input.generics.params.is_empty()).then(|| {
         quote! {
@@ -50,9 +64,16 @@ fn derive(input: &DeriveInput) -> Result<TokenStream> {
     });
     Ok(quote! {
         const _: () = {
-            unsafe impl #with_shape ::ag_runtime::Value<__Shape> for #name #arguments #bounds {
+            // A struct, so that a recursive type has data of finite size.
+            #[allow(dead_code, private_bounds)]
+            pub struct __Data #with_shape (
+                ::core::marker::PhantomData<fn() -> (*const #name #arguments, __Shape)>,
+                #(::core::marker::PhantomData<#data>,)*
+            ) #bounds;
+            unsafe impl #with_shape ::ag_runtime::Value<#Rt::Of<__Shape>> for #name #arguments #bounds {
+                type Data = __Data #shaped;
                 #[inline]
-                fn each_node(&self, __visit: &mut dyn ::core::ops::FnMut(&#Rt::Raw)) {
+                fn check(&self, __check: #Rt::Check<'_>) {
                     match *self { #(#arms)* }
                 }
             }
@@ -61,12 +82,19 @@ fn derive(input: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
-fn arm(constructor: &TokenStream, fields: &Fields, params: &[(Ident, TokenStream)]) -> TokenStream {
-    let members = fields.members();
-    let bindings: Vec<Ident> = (0..fields.len()).map(|position| format_ident!("__{position}")).collect();
-    let visits = fields.iter().zip(&bindings).map(|(syn::Field { ty, .. }, binding)| {
-        let shape = shape(ty, params);
-        quote_spanned!(Span::call_site().located_at(ty.span())=> <#ty as ::ag_runtime::Value<#shape>>::each_node(#binding, __visit);)
-    });
-    quote!(#constructor { #(#members: ref #bindings),* } => { #(#visits)* })
+fn without_self(ty: &Type, own: &Type) -> Type {
+    struct Rewrite<'o>(&'o Type);
+
+    impl VisitMut for Rewrite<'_> {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            match ty {
+                Type::Path(path) if path.path.is_ident("Self") => ty.clone_from(self.0),
+                _ => visit_mut::visit_type_mut(self, ty),
+            }
+        }
+    }
+
+    let mut ty = ty.clone();
+    Rewrite(own).visit_type_mut(&mut ty);
+    ty
 }

@@ -3,6 +3,7 @@
 mod declaration;
 mod definition;
 mod derive;
+mod parameters;
 mod types;
 
 use ag_core::syntax::aspect::{self, Item, ItemKind};

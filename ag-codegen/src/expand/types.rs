@@ -1,7 +1,8 @@
 //! Reads the types in a signature: where nodes' lifetimes go, and which parts are plain data.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, Lifetime, PathArguments, Type, parse_quote};
 
@@ -64,6 +65,58 @@ pub(super) fn passing(ty: &Type) -> Passing<'_> {
     }
 }
 
+/// A span for generated code that rustc should blame on these tokens, and lints should leave alone.
+pub(super) fn blame(tokens: &impl Spanned) -> Span {
+    Span::call_site().located_at(tokens.span())
+}
+
+/// A type that a cache keeps, which must be a `Value`.
+pub(super) struct Kept {
+    pub ty: TokenStream,
+    shape: TokenStream,
+    span: Span,
+}
+
+impl Kept {
+    pub fn of(ty: &Type) -> Self {
+        Self::shaped(quote!(#ty), ty)
+    }
+
+    /// A type with the same parts as `written`.
+    pub fn shaped(ty: TokenStream, written: &Type) -> Self {
+        Self { ty, shape: shape(written, &[]), span: blame(written) }
+    }
+
+    /// What is kept for `&named`, which has no lifetime inside.
+    pub fn node_or_plain(ty: TokenStream, is_node: &TokenStream, named: &Type) -> Self {
+        Self {
+            ty,
+            shape: quote!(<#is_node as #Rt::Choose<#Rt::Deep, #Rt::Plain>>::Chosen),
+            span: blame(named),
+        }
+    }
+
+    /// Declares `name<'t>`, which holds all but the nodes of `kept`. A fault in that stays out of woven code.
+    pub fn data<'k>(name: &TokenStream, kept: impl IntoIterator<Item = &'k Self>) -> TokenStream {
+        let fields = kept.into_iter().map(|kept| {
+            let as_value = kept.as_value();
+            quote_spanned!(kept.span=> ::core::marker::PhantomData<#as_value::Data>)
+        });
+        quote!(#[allow(dead_code)] pub struct #name<'t>(::core::marker::PhantomData<&'t ()>, #(#fields),*);)
+    }
+
+    /// The function that checks the nodes in a value.
+    pub fn check(&self) -> TokenStream {
+        let as_value = self.as_value();
+        quote_spanned!(self.span=> #as_value::check)
+    }
+
+    fn as_value(&self) -> TokenStream {
+        let Self { ty, shape, span } = self;
+        quote_spanned!(*span=> <#ty as ::ag_runtime::Value<#shape>>)
+    }
+}
+
 /// The shape of `ty` for the runtime's `Value`. `params` are the type parameters in scope, with their shapes.
 pub(super) fn shape(ty: &Type, params: &[(Ident, TokenStream)]) -> TokenStream {
     if is_plain(ty.to_token_stream(), params) {
@@ -90,19 +143,20 @@ pub(super) fn shape(ty: &Type, params: &[(Ident, TokenStream)]) -> TokenStream {
         }
         _ => Vec::new(),
     };
-    parts.into_iter().rfold(quote!(#Rt::Deep), |rest, part| {
+    let parts = parts.into_iter().rfold(quote!(#Rt::Unwritten), |rest, part| {
         let first = shape(part, params);
         quote!(#Rt::Parts<#first, #rest>)
-    })
+    });
+    quote!(#Rt::Of<#parts>)
 }
 
-/// Whether the tokens mention no lifetime but `'static`, no type parameter and no `Self`.
+/// Whether the tokens mention no lifetime but `'static`, and no type parameter.
 fn is_plain(tokens: TokenStream, params: &[(Ident, TokenStream)]) -> bool {
     let mut is_lifetime = false;
     tokens.into_iter().all(|token| match (std::mem::take(&mut is_lifetime), token) {
         (true, token) => token.to_string() == "static",
         (_, TokenTree::Group(group)) => is_plain(group.stream(), params),
-        (_, TokenTree::Ident(word)) => word != "Self" && params.iter().all(|(param, _)| *param != word),
+        (_, TokenTree::Ident(word)) => params.iter().all(|(param, _)| *param != word),
         (_, token) => {
             is_lifetime = token.to_string() == "'";
             true

@@ -420,8 +420,10 @@ fn body(input: ParseStream<'_>, last: Span) -> Result<Group> {
         input.parse::<Option<Token![;]>>()?;
         return Ok(body);
     }
-    let equals =
-        input.parse::<Token![=]>().map_err(|error| Error::new(error.span(), "expected `=` or a block"))?;
+    if !input.peek(Token![=]) {
+        return Err(input.error("expected `=` or a block"));
+    }
+    let equals = input.parse::<Token![=]>()?;
     let tokens = nonempty(&expression(input, last)?, equals.span)?;
     Ok(block(tokens, equals.span))
 }

@@ -12,6 +12,7 @@ use crate::attribute::{Args, Cacheable, Key, Keyed, Out, Params};
 use crate::eval::Evaluator;
 use crate::eval::uncached::meter;
 use crate::tree::node::{Raw, raw};
+use crate::value::Check;
 
 /// Enough for the scopes around one point of a program, and small enough for the first-level cache.
 const MOST_LINES: usize = 1024;
@@ -55,9 +56,12 @@ fn refill<'t: 'a, 'a, A: Cached>(
     line: &Line<'t, A::Sig>,
     evaluator: &Evaluator,
 ) -> Out<'t, A::Sig> {
-    let (key, reads) = (Params::<A>::key(&args), evaluator.fixpoint.reads());
+    let check = Check::result(raw(host), A::LABEL);
+    let (key, reads) = (Params::<A>::key(&args, check), evaluator.fixpoint.reads());
     let value = meter::<A>(host, args);
     if evaluator.fixpoint.reads() == reads {
+        // SAFETY: `COPIED` says that the two types are one.
+        A::Sig::check(unsafe { &*ptr::from_ref(&value).cast() }, check);
         // SAFETY: `Cacheable` promises that `Out` is `Copy`.
         line.set(Some((tag(raw(host)), key, unsafe { ptr::read(&value) })));
     }

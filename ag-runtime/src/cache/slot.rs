@@ -12,6 +12,7 @@ use crate::attribute::{Attribute, Cacheable, Key, Keyed, Out, Params, Signature,
 use crate::eval::demand::demand;
 use crate::schema::Label;
 use crate::tree::node::{Raw, raw};
+use crate::value::Check;
 
 /// An attribute that the tree keeps something for.
 ///
@@ -148,6 +149,7 @@ unsafe fn run<H: Home + ?Sized, const START: bool>(base: usize) -> bool {
     };
     let args = Params::<H::Of>::args(key);
     let new = if START { H::Of::start(node, args) } else { H::Of::compute(node, args) };
+    Sig::<H>::check(&new, Check::result(raw(node), H::Of::LABEL));
     let slot = pointer::<Yield<'_, Sig<H>>>(base + at.value);
     // SAFETY: the state says whether the slot is full. The equation may have filled it by reading itself;
     // whatever borrowed that approximation ran inside the equation, and has returned (see `fixpoint`).

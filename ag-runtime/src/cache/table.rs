@@ -15,6 +15,7 @@ use typed_arena::Arena;
 use super::slot::{Cached, Home, Offsets, State, read};
 use crate::attribute::{Args, Key, Keyed, Out, Params, Signature, Yield};
 use crate::tree::node::{Raw, raw};
+use crate::value::Check;
 
 /// Reads an attribute that is cached in a table.
 pub fn table<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
@@ -28,7 +29,7 @@ pub fn table<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig
     let hash = hash::<A::Sig>(node, &args);
     let row = table
         .find(hash, node, |key| Params::<A>::matches(key, &args))
-        .unwrap_or_else(|| table.insert(hash, node, Params::<A>::key(&args)));
+        .unwrap_or_else(|| table.insert(hash, node, Params::<A>::key(&args, Check::result(node, A::LABEL))));
     // SAFETY: the row has the layout of `Rows<A>`, and lives as long as the caches.
     unsafe { read::<Rows<A>>(row.as_ptr().expose_provenance()) }
 }

@@ -21,6 +21,7 @@ use crate::error::{EvalError, Instance};
 use crate::schema::Label;
 use crate::tree::list::List;
 use crate::tree::node::{Class, Is, NEAR, Raw, down, raw};
+use crate::value::Check;
 
 /// Calls `visit` in preorder. It returns the first child to enter, and defers the others, last first.
 #[inline(always)]
@@ -136,6 +137,9 @@ impl<G: Class> Signature for Surveyed<G> {
 // SAFETY: a survey holds numbers, and nodes below the root that it is cached for.
 unsafe impl<G: Class> Cacheable for Surveyed<G> {
     const COPIED: bool = false;
+    type Data<'t> = ();
+
+    fn check(_: &Survey<'_>, _: Check<'_>) {}
 
     fn lend<'t>(survey: &'t Survey<'t>) -> &'t Survey<'t> {
         survey

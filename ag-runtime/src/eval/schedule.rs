@@ -3,13 +3,13 @@
 //! The subtree is taken a few hundred nodes at a time, so that they stay in the processor's cache. Each
 //! step then runs on one class after another, so that its branches go the same way.
 
-use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::{fmt, iter, mem};
 
 use crate::attribute::{Read, Signature};
 use crate::error::EvalError;
-use crate::schema::Places;
+use crate::schema::{Places, Schema};
 use crate::tree::node::{Class, Raw, down};
 use crate::tree::traverse::Preorder;
 
@@ -72,7 +72,7 @@ pub(crate) fn eval_all(root: &Raw, steps: &[Step], asked: &[usize]) -> Result<()
     let mut is_needed = vec![false; steps.len()];
     let mut waiting = asked.to_vec();
     while let Some(step) = waiting.pop() {
-        if !std::mem::replace(&mut is_needed[step], true) {
+        if !mem::replace(&mut is_needed[step], true) {
             waiting.extend(steps[step].reads);
         }
     }
@@ -81,8 +81,11 @@ pub(crate) fn eval_all(root: &Raw, steps: &[Step], asked: &[usize]) -> Result<()
         .collect();
     let _span = tracing::debug_span!("eval_all", steps = order.len()).entered();
 
-    let mut by_class: Vec<Vec<&Raw>> = vec![Vec::new(); root.core().schema.classes.len() + 1];
-    let mut nodes = Preorder::new(root).peekable();
+    let schema = root.core().schema;
+    let is_entered = entered_places(schema, &order.iter().map(|&step| &steps[step]).collect::<Vec<_>>());
+    let mut by_class: Vec<Vec<&Raw>> = vec![Vec::new(); schema.classes.len() + 1];
+    let mut walk = Preorder::new(root);
+    let mut nodes = iter::from_fn(|| walk.next_entering(|it| is_entered[usize::from(it.place)])).peekable();
     while nodes.peek().is_some() {
         by_class.iter_mut().for_each(Vec::clear);
         nodes.by_ref().take(BATCH).for_each(|node| by_class[usize::from(node.class())].push(node));
@@ -97,6 +100,28 @@ pub(crate) fn eval_all(root: &Raw, steps: &[Step], asked: &[usize]) -> Result<()
         }
     }
     Ok(())
+}
+
+/// By place: whether one of `steps` can have work on a child there, or below it.
+fn entered_places(schema: &Schema, steps: &[&Step]) -> Vec<bool> {
+    let components = || schema.classes.iter().flat_map(|class| class.children);
+    let mut is_entered = vec![false; components().count() + 1];
+    // By class number: whether a step has work on a node of it, or below one.
+    let mut matters = vec![false; schema.classes.len() + 1];
+    let numbers = |classes: &Range<u16>| usize::from(classes.start)..usize::from(classes.end);
+    steps.iter().for_each(|step| matters[numbers(&step.classes)].fill(true));
+    let mut is_growing = true;
+    while mem::take(&mut is_growing) {
+        for (number, class) in (1..).zip(schema.classes) {
+            for component in class.children {
+                let is_entered = &mut is_entered[usize::from(component.place)];
+                if !*is_entered && matters[numbers(&component.classes)].contains(&true) {
+                    (*is_entered, matters[number], is_growing) = (true, true, true);
+                }
+            }
+        }
+    }
+    is_entered
 }
 
 impl Step {

@@ -21,7 +21,8 @@ const PAGES: usize = MOST_BYTES / PAGE;
 
 static HEAP: Mutex<Option<Heap>> = Mutex::new(None);
 
-// Relaxed suffices for both: they are written before a slab is used, and a tree stays on its thread.
+// Relaxed suffices for both: they are written before a slab is used, and whatever sends a tree to another
+// thread orders that.
 static BASE: AtomicUsize = AtomicUsize::new(0);
 static OWNERS: [AtomicPtr<Core>; PAGES] = [const { AtomicPtr::new(ptr::null_mut()) }; PAGES];
 

@@ -28,7 +28,8 @@ use crate::eval::{self, Limits};
 /// Owns nodes of the grammar `G`, and the attribute values cached for them.
 ///
 /// Build nodes with [`build`](Self::build), hand the finished root to [`add_root`](Self::add_root), and
-/// read it as `tree[id]`. A tree may have any number of roots.
+/// read it as `tree[id]`. A tree may have any number of roots. It is `Send` if its tokens and cached values are,
+/// and never `Sync`.
 pub struct Tree<G: Grammar> {
     core: CoreBox,
     grammar: PhantomData<G>,
@@ -130,6 +131,10 @@ impl<G: Grammar> fmt::Debug for Tree<G> {
         f.debug_struct("Tree").field("nodes", &self.core.arena.nodes()).finish_non_exhaustive()
     }
 }
+
+// SAFETY: a tree's memory is reached only through references that borrow it, and its caches hold no node
+// of another tree. Nothing that is kept for a thread outlasts an evaluation.
+unsafe impl<G: Grammar<Contents: Send>> Send for Tree<G> {}
 
 // An unwinding equation gives up its claims and its approximations.
 impl<G: Grammar> UnwindSafe for Tree<G> {}

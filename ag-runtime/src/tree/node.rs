@@ -54,6 +54,9 @@ pub unsafe trait Is<S>: Class {}
 pub unsafe trait Grammar: Class<Grammar = Self> {
     /// What [`Tree::build`](crate::Tree::build) returns.
     type Builder<'t>: Copy;
+    /// `Send` if every token, key and cached value is, apart from the nodes in them.
+    #[doc(hidden)]
+    type Contents;
     #[doc(hidden)]
     const SCHEMA: &'static Schema;
     #[doc(hidden)]

@@ -3,7 +3,7 @@
 use std::ptr::with_exposed_provenance;
 
 use super::component::Children;
-use super::node::{Link, Raw};
+use super::node::{Link, NEAR, Raw};
 use crate::schema::{ComponentInfo, Kind, Schema};
 
 /// A node and all below it, each before its children.
@@ -17,15 +17,13 @@ impl<'t> Preorder<'t> {
     pub fn new(root: &'t Raw) -> Self {
         Self { schema: root.core().schema, waiting: vec![root] }
     }
-}
 
-impl<'t> Iterator for Preorder<'t> {
-    type Item = &'t Raw;
-
-    #[inline]
-    fn next(&mut self) -> Option<&'t Raw> {
+    /// The next node. What is below it comes later only for the components that `enters` accepts.
+    #[inline(always)]
+    pub fn next_entering(&mut self, enters: impl Fn(&ComponentInfo) -> bool) -> Option<&'t Raw> {
         let node = self.waiting.pop()?;
-        for component in self.schema.class(node.class()).children.iter().rev() {
+        node.prefetch(NEAR);
+        for component in self.schema.class(node.class()).children.iter().rev().filter(|it| enters(it)) {
             // SAFETY: the component is one of this node's class, and its links lead to nodes of this tree.
             unsafe {
                 let links = links(node, component).iter().rev();
@@ -33,6 +31,15 @@ impl<'t> Iterator for Preorder<'t> {
             }
         }
         Some(node)
+    }
+}
+
+impl<'t> Iterator for Preorder<'t> {
+    type Item = &'t Raw;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'t Raw> {
+        self.next_entering(|_| true)
     }
 }
 

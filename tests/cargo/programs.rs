@@ -1,0 +1,106 @@
+//! Packages as users write them.
+
+use crate::Package;
+
+#[test]
+fn a_package_with_several_crates_and_grammars_builds_without_a_warning() {
+    let package = Package::new(
+        "several",
+        r#"
+//- src/lib.rs
+//! A library.
+#![forbid(unsafe_code)]
+#![deny(missing_docs, unused, clippy::pedantic)]
+pub mod one;
+pub mod two;
+//- src/one/lang.ast
+Root ::= Leaf; Leaf;
+//- src/one/mod.rs
+//! One language.
+ag_runtime::grammar!("lang.ast");
+ag_runtime::aspect! {
+    /// Which.
+    syn Root.which() -> &str = "one".into();
+    /// Depth.
+    inh Leaf.depth(base: u32) -> u32;
+    eq Root.leaf().depth(base) = 1;
+    /// More.
+    #[cfg(feature = "extra")]
+    syn Root.extra() -> u32 = 7;
+}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    ag_runtime::aspect! {
+        inh Leaf.depth(base: u32) -> u32;
+        /// Only for tests.
+        syn Root.probe() -> u32 = self.leaf().depth(0) + self.extra();
+    }
+    #[test]
+    fn sees_its_own_aspect() {
+        let mut tree = ag_runtime::Tree::<ASTNode>::new();
+        let b = tree.build();
+        let root = tree.add_root::<Root>(b.root(b.leaf()));
+        assert_eq!(tree[root].probe(), 8);
+    }
+}
+//- src/two/lang.ast
+Root ::= <Size:int>;
+//- src/two/mod.rs
+//! Another, in a file of the same name.
+ag_runtime::grammar!("lang.ast");
+ag_runtime::aspect! {
+    /// Which.
+    syn Root.which() -> i32 = self.size();
+}
+//- src/lang.ast
+Own;
+//- src/main.rs
+use ag_runtime::Tree;
+use several::{one, two};
+mod ast { ag_runtime::grammar!("lang.ast"); }
+ag_runtime::aspect! { syn Own.which() -> char = '3'; }
+use ast::Own;
+fn main() {
+    let (mut a, mut b, mut c) = (Tree::<one::ASTNode>::new(), Tree::<two::ASTNode>::new(), Tree::<ast::ASTNode>::new());
+    let one = a.add_root::<one::Root>(a.build().root(a.build().leaf()));
+    let two = b.add_root::<two::Root>(b.build().root(2));
+    let own = c.add_root::<Own>(c.build().own());
+    println!("{} {}", a[one].which(), b[two].which());
+    std::thread::spawn(move || println!("{}", c[own].which())).join().unwrap();
+}"#,
+    );
+    assert_eq!(package.succeed("run"), "one 2\n3\n");
+    assert!(package.succeed("test --lib --features extra").contains("1 passed"));
+}
+
+#[test]
+fn a_changed_grammar_or_aspect_is_woven_again() {
+    let main = |items: &str| {
+        format!(
+            "ag_runtime::grammar!(\"../lang.ast\");\nag_runtime::aspect! {{\n{items}\n}}\n\
+             fn main() {{ let mut tree = ag_runtime::Tree::<ASTNode>::new();\n\
+             let root = tree.add_root::<B>(tree.build().b()); println!(\"{{}}\", tree[root].value()); }}"
+        )
+    };
+    let package = Package::new("changed", "//- lang.ast\nA; B : A;");
+    package.write("src/main.rs", &main("syn A.value() -> u32 = 1;"));
+    assert_eq!(package.succeed("run"), "1\n");
+
+    package.write("src/main.rs", &main("syn A.value() -> u32 = 1;\neq B.value() = panic!(\"on purpose\");"));
+    assert!(package.fail("run").contains("panicked at src/main.rs:4:16:\non purpose"));
+
+    package.write("lang.ast", "A; B : C;");
+    let errors = package.fail("run");
+    assert!(
+        errors.contains("error: the grammar has no class `C`") && errors.contains("lang.ast:1:8"),
+        "{errors}"
+    );
+}
+
+#[test]
+fn a_missing_build_script_is_named_as_the_cause() {
+    let package = Package::new("unwoven", "//- src/lib.rs\nag_runtime::grammar!(\"lang.ast\");");
+    std::fs::remove_file(package.0.join("build.rs")).unwrap();
+    assert!(package.fail("check").contains("`build.rs` must call `ag_codegen::build()`"));
+}
