@@ -104,3 +104,16 @@ fn a_missing_build_script_is_named_as_the_cause() {
     std::fs::remove_file(package.0.join("build.rs")).unwrap();
     assert!(package.fail("check").contains("`build.rs` must call `ag_codegen::build()`"));
 }
+
+/// A block of code in the README is a file if its first line is a comment that names one.
+#[test]
+fn the_example_in_the_readme_prints_what_it_says() {
+    let blocks: Vec<&str> = include_str!("../../README.md").split("```").skip(1).step_by(2).collect();
+    let files: String = blocks
+        .iter()
+        .filter_map(|block| block.split_once("\n// src/"))
+        .map(|(_, file)| format!("//- src/{file}"))
+        .collect();
+    let printed = blocks.iter().find_map(|block| block.strip_prefix("console\n$ cargo run\n")).unwrap();
+    assert_eq!(Package::new("readme", &files).succeed("run"), printed);
+}

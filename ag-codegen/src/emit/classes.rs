@@ -261,7 +261,7 @@ pub(super) fn token_type(ty: &TokenType) -> TokenStream {
         let arguments = arguments.iter().map(token_type);
         quote!(#name<#(#arguments),*>)
     };
-    let one = std::slice::from_ref;
+    let one = std::slice::from_ref::<TokenType>;
     match ty {
         TokenType::Text => quote!(::std::string::String),
         TokenType::Symbol => quote!(::ag_runtime::Symbol),
@@ -269,12 +269,12 @@ pub(super) fn token_type(ty: &TokenType) -> TokenStream {
             let name = ident(name);
             quote!(::core::primitive::#name)
         }
-        TokenType::List(element) => applied(quote!(::std::vec::Vec), one(&**element)),
-        TokenType::Set(element) => applied(quote!(::std::collections::HashSet), one(&**element)),
-        TokenType::SortedSet(element) => applied(quote!(::std::collections::BTreeSet), one(&**element)),
+        TokenType::List(element) => applied(quote!(::std::vec::Vec), one(element)),
+        TokenType::Set(element) => applied(quote!(::std::collections::HashSet), one(element)),
+        TokenType::SortedSet(element) => applied(quote!(::std::collections::BTreeSet), one(element)),
         TokenType::Map(parts) => applied(quote!(::std::collections::HashMap), &**parts),
         TokenType::SortedMap(parts) => applied(quote!(::std::collections::BTreeMap), &**parts),
-        TokenType::Optional(inner) => applied(quote!(::core::option::Option), one(&**inner)),
+        TokenType::Optional(inner) => applied(quote!(::core::option::Option), one(inner)),
         TokenType::Reference(_) => unreachable!("the model refuses tokens that refer to nodes"),
         TokenType::Named(name, arguments) => {
             let name = ident(name);

@@ -49,7 +49,8 @@ fn mutated_input_gives_code_that_parses_or_errors() {
             }
         }
         if let Ok(woven) = weave(&package(texts[0].concat(), &texts[1].concat())) {
-            accepted += woven.outputs.values().map(|code| syn::parse_file(code).unwrap()).count().min(1);
+            woven.outputs.values().for_each(|code| _ = syn::parse_file(code).unwrap());
+            accepted += usize::from(!woven.outputs.is_empty());
         }
     }
     assert!((50..1400).contains(&accepted), "{accepted} were accepted");

@@ -45,10 +45,12 @@ pub(super) fn hash<'t: 'a, 'a, S: Signature<Params: Keyed>>(node: &Raw, args: &A
 }
 
 struct Table<K, V> {
-    /// Each row with its hash, so that growing reads no row and runs no user code.
-    index: RefCell<HashTable<(u64, NonNull<Row<K, V>>)>>,
+    index: RefCell<HashTable<Indexed<K, V>>>,
     rows: Arena<Row<K, V>>,
 }
+
+/// A row with its hash, so that growing the index reads no row and runs no user code.
+type Indexed<K, V> = (u64, NonNull<Row<K, V>>);
 
 struct Row<K, V> {
     node: usize,
@@ -65,7 +67,7 @@ impl<K, V> Table<K, V> {
 
     #[inline]
     fn find(&self, hash: u64, node: &Raw, matches: impl Fn(&K) -> bool) -> Option<NonNull<Row<K, V>>> {
-        let is_it = |&(other, row): &(u64, NonNull<Row<K, V>>)| {
+        let is_it = |&(other, row): &Indexed<K, V>| {
             // SAFETY: the row is in `rows`, and only its cells change.
             let row = unsafe { row.as_ref() };
             other == hash && row.node == node.address() && matches(&row.key)

@@ -224,7 +224,7 @@ impl<'t, G: Grammar> Site<'t, G> {
             let address = self.0.arena.node(Layout::new::<R>(), self.0);
             (*pointer::<Header>(address)).class = T::NUMBERS.start;
             fill(pointer(address), address);
-            New::new(self.0, Raw::at(address))
+            New::own(self.0, Raw::at(address))
         }
     }
 }

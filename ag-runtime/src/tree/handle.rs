@@ -92,7 +92,7 @@ impl<T: Class> New<T> {
 
     /// `node` is a `T` of `core` that nothing else names.
     #[inline]
-    pub(super) fn new(core: &Core, node: &Raw) -> Self {
+    pub(super) fn own(core: &Core, node: &Raw) -> Self {
         Self(Id::new(core, node))
     }
 

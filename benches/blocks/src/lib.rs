@@ -3,7 +3,7 @@
 
 /// The tree.
 pub mod ast {
-    ag_runtime::grammar!("blocks.ast");
+    ag_runtime::grammar!("../../Blocks.ast");
 }
 
 mod calls;

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
+use ag_runtime::EvalError;
 use blocks::ast::ASTNode;
 use blocks::program::{self, Built, Word};
 use blocks::workload::Workload;
@@ -35,10 +36,11 @@ fn run() -> Fallible<()> {
     let (path, names) = args.split_first().filter(|(_, names)| !names.is_empty()).ok_or(USAGE)?;
     let text = fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?;
     let words = program::words(&text).map_err(|error| format!("{path}: {error}"))?;
+    // Memory goes first: later trees reuse pages that are resident already.
+    let memory = names.iter().any(|name| name == "bytes").then(|| bytes(&words, evaluate)).transpose()?;
     for name in names {
         let (checksum, time) = match name.as_str() {
-            "bytes" => {
-                let (bare, cached) = bytes(&words, |workload, built| Ok(evaluate(workload, built)?))?;
+            "bytes" if let Some((bare, cached)) = memory => {
                 println!("bytes {bare:.1} {cached:.1}");
                 continue;
             }
@@ -89,7 +91,7 @@ fn median(round: impl Fn() -> Fallible<(i64, Duration)>) -> Fallible<(i64, Durat
 }
 
 /// The growth of resident memory for each node: with the bare tree, and after `check` and `live`.
-fn bytes(words: &[Word], evaluate: impl Fn(Workload, &Built) -> Fallible<i64>) -> Fallible<(f64, f64)> {
+fn bytes(words: &[Word], evaluate: fn(Workload, &Built) -> Result<i64, EvalError>) -> Fallible<(f64, f64)> {
     let before = resident()?;
     let built = Built::new(words);
     let bare = resident()?;
