@@ -1,0 +1,29 @@
+//! The WHILE language and its four classic dataflow analyses, as attributes.
+//!
+//! The equations are those of Nielson, Nielson and Hankin, *Principles of Program Analysis*, section 2.1.
+//!
+//! ```
+//! use while_lang::syntax::parse;
+//!
+//! let (tree, root) = parse("y := 1; while x > 0 do x := x - y").unwrap();
+//! let test = tree[root].blocks()[1];
+//! assert_eq!(test.caption(), "x > 0");
+//! assert!(test.lv_entry().iter().eq(&["x", "y"]));
+//! ```
+#![forbid(unsafe_code)]
+
+/// The tree, whose attributes are methods of its nodes.
+pub mod ast {
+    ag_runtime::grammar!("while.ast");
+}
+
+pub mod analyses;
+mod blocks;
+mod flow;
+mod labels;
+mod pretty;
+pub mod sets;
+pub mod source;
+pub mod syntax;
+pub mod text;
+mod unparse;
