@@ -22,6 +22,7 @@ mod blocks;
 mod flow;
 mod labels;
 mod pretty;
+pub mod report;
 pub mod sets;
 pub mod source;
 pub mod syntax;
