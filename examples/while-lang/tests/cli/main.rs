@@ -1,0 +1,9 @@
+//! Tests of `while-lang`, most of them through its command line.
+
+mod errors;
+mod input;
+mod large;
+mod picture;
+mod random;
+mod run;
+mod samples;
