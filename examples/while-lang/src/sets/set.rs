@@ -2,15 +2,16 @@
 
 use std::cmp::Ordering;
 use std::slice;
+use std::sync::Arc;
 
-/// A set, kept as a sorted list.
+/// A set, kept as a sorted list. An operation that changes nothing shares the list.
 #[derive(Clone, Debug, PartialEq, Eq, ag_runtime::Value)]
-pub struct Set<T>(Box<[T]>);
+pub struct Set<T>(Arc<[T]>);
 
 impl<T: Copy + Ord> Set<T> {
     /// The empty set.
     pub fn new() -> Self {
-        Self(Box::new([]))
+        Self(Arc::default())
     }
 
     /// What is in any of `sets`. They are merged by halves, as one at a time is quadratic if they are many.
@@ -23,12 +24,13 @@ impl<T: Copy + Ord> Set<T> {
 
     /// This set and `more`.
     pub fn with<'s>(&'s self, more: impl IntoIterator<Item = &'s T>) -> Self {
-        self.merge(&more.into_iter().copied().collect())
+        let mut more = more.into_iter().copied().peekable();
+        if more.peek().is_none() { self.clone() } else { self.merge(&more.collect()) }
     }
 
     /// This set, less the elements that `is_killed` picks.
     pub fn without(&self, is_killed: impl Fn(T) -> bool) -> Self {
-        Self(self.iter().copied().filter(|&element| !is_killed(element)).collect())
+        self.changed_to(self.iter().copied().filter(|&element| !is_killed(element)).collect())
     }
 
     /// Whether `element` is in the set.
@@ -66,7 +68,12 @@ impl<T: Copy + Ord> Set<T> {
             merged.push(*least);
         }
         merged.extend(left.iter().chain(right));
-        Self(merged.into())
+        self.changed_to(merged)
+    }
+
+    /// `elements` is sorted, and is a subset or a superset of this set.
+    fn changed_to(&self, elements: Vec<T>) -> Self {
+        if elements.len() == self.0.len() { self.clone() } else { Self(elements.into()) }
     }
 }
 
