@@ -3,7 +3,7 @@
 use ag_core::analysis::{Role, Schedule};
 use ag_core::model::{Classes, Model};
 use ag_core::source::Sources;
-use ag_core::syntax::{aspect, ast};
+use ag_core::syntax::{aspect, grammar};
 use expect_test::{Expect, expect};
 
 const GRAMMAR: &str = "
@@ -20,7 +20,7 @@ const GRAMMAR: &str = "
 fn check(aspects: &str, expected: Expect) {
     let mut sources = Sources::default();
     let (grammar, file) = (sources.add("", GRAMMAR.as_bytes()), sources.add("", aspects.as_bytes()));
-    let classes = Classes::new(&[ast::parse(&sources, grammar, &mut Vec::new())]).unwrap();
+    let classes = Classes::new(&[grammar::parse(&sources, grammar, &mut Vec::new())]).unwrap();
     let block = aspect::parse(aspects.parse().unwrap());
     assert!(block.errors.is_empty(), "{:?}", block.errors);
     let model =

@@ -27,12 +27,24 @@ pub type Key<'t, S> = <<S as Signature>::Params as Keyed>::Key<'t>;
 /// The parameters of the attribute `A`.
 pub type Params<A> = <<A as Attribute>::Sig as Signature>::Params;
 
+/// The type of a parameter in the accessor of `S`.
+pub type Param<'t, 'a, S, const N: usize> = <S as HasParam<N>>::Type<'t, 'a>;
+
+/// Written by `aspect!` for each parameter of a declaration.
+pub trait HasParam<const N: usize> {
+    type Type<'t: 'a, 'a>;
+}
+
 /// The types in a declaration.
 pub trait Signature: 'static {
     type Host: Class;
     type Params: Parameters;
     type Yield<'t>;
     type Out<'t>;
+    /// The `Debug` form, if there is one.
+    fn debug(_: &Self::Out<'_>) -> Option<String> {
+        None
+    }
 }
 
 /// A declaration that is not `uncached`.
@@ -44,7 +56,7 @@ pub unsafe trait Cacheable: Signature<Params: Keyed> {
     const COPIED: bool;
     type Data<'t>;
     fn lend<'t>(value: &'t Self::Yield<'t>) -> Self::Out<'t>;
-    fn check(value: &Self::Yield<'_>, check: Check<'_>);
+    fn check(value: Self::Out<'_>, check: Check<'_>);
 }
 
 /// All but the nodes in the values and keys of `S`.
@@ -200,6 +212,23 @@ pub trait Incomparable<T>: Sized {
 }
 
 impl<T> Incomparable<T> for Probe<T> {}
+
+/// Finds a value's `Debug` form in the same way, or else takes [`Unshown`].
+pub struct Show<'v, T>(pub &'v T);
+
+impl<T: std::fmt::Debug> Show<'_, T> {
+    pub fn show(self) -> Option<String> {
+        Some(format!("{:?}", self.0))
+    }
+}
+
+pub trait Unshown: Sized {
+    fn show(self) -> Option<String> {
+        None
+    }
+}
+
+impl<T> Unshown for Show<'_, T> {}
 
 /// Tells a macro whether `&X` is a node: a class has an inherent constant of this name, which wins.
 pub trait NotNode {

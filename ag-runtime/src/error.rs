@@ -2,19 +2,68 @@
 
 use std::fmt;
 
-use crate::schema::Label;
+use crate::schema::{ClassInfo, Label, TokenInfo};
+use crate::tree::dump::Location;
 use crate::tree::node::Raw;
 
-/// A handle was used with a tree that it does not belong to.
+/// Why a tree refused a handle or an edit. Nothing has changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TreeError {
-    /// An [`Id`](crate::Id) or a [`New`](crate::New) comes from another tree.
-    #[error("this {class} belongs to another tree")]
-    Foreign {
-        /// The handle's class.
-        class: &'static str,
-    },
+    /// A handle comes from another tree, or from this one before it was compacted.
+    #[error("this {class} belongs to another tree, or is from before the tree was compacted")]
+    Foreign { class: &'static str },
+    /// The node has been deleted.
+    #[error("this {class} has been deleted")]
+    Stale { class: &'static str },
+    /// The node is not below a root.
+    #[error("this {class} is in a subtree that is not attached")]
+    Detached { class: &'static str },
+    /// The subtree has a parent or is a root, by way of another handle.
+    #[error("this {class} is attached already")]
+    Attached { class: &'static str },
+    /// The node to extract is not in the subtree.
+    #[error("this {class} is not in the subtree")]
+    Outside { class: &'static str },
+    /// The subtree's class is not the component's.
+    #[error("`{class}.{component}` takes a {expected}, and a {found} is not one")]
+    Misfit { found: &'static str, class: &'static str, component: &'static str, expected: &'static str },
+    /// The component does not hold this many children.
+    #[error("`{class}.{component}` cannot hold {count} children")]
+    Count { class: &'static str, component: &'static str, count: usize },
+    /// A range or an index is not within a list.
+    #[error("{start}..{end} is not within a list of {len} elements")]
+    Range { start: usize, end: usize, len: usize },
+    /// A list was to be moved into itself, or below one of its elements.
+    #[error("a list cannot be moved into itself or below one of its elements")]
+    BelowItself,
+    /// A reference has no target in the tree.
+    #[error("the reference in `{token}` of {node} leads to no node of the tree")]
+    Dangling { node: Box<str>, token: &'static str },
+    /// A token's type lacks a trait that the operation needs.
+    #[error("the type of the token `{class}.{token}` does not implement `{needs}`")]
+    Unsupported { class: &'static str, token: &'static str, needs: &'static str },
+}
+
+impl TreeError {
+    pub(crate) fn unsupported(class: &ClassInfo, token: &TokenInfo, needs: &'static str) -> Self {
+        Self::Unsupported { class: class.name, token: token.field.name, needs }
+    }
+
+    #[cold]
+    #[track_caller]
+    pub(crate) fn raise(self) -> ! {
+        panic!("{self}")
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn or_raise<T>(result: Result<T, Self>) -> T {
+        match result {
+            Ok(value) => value,
+            Err(error) => error.raise(),
+        }
+    }
 }
 
 /// Why an evaluation gave no value. The tree stays usable, and keeps the values that were finished.
@@ -92,7 +141,7 @@ impl Instance {
     pub(crate) fn new(label: &Label, node: &Raw) -> Self {
         Self {
             attribute: label.name,
-            node: format!("{node:?}").into(),
+            node: Location(node).to_string().into(),
             location: label.location(node.class()),
         }
     }

@@ -2,9 +2,15 @@
 
 use std::ops::Range;
 
-/// A grammar's concrete classes, and what its trees need room for.
+use crate::error::TreeError;
+use crate::token::TokenOps;
+use crate::tree::node::Raw;
+
+/// A grammar's classes, and what its trees need room for.
 pub struct Schema {
-    /// By class number, which counts from 1 and keeps the subclasses of each class together.
+    /// Every class, abstract ones and sum types too. `ASTNode` is first.
+    pub types: &'static [TypeInfo],
+    /// The concrete classes by number, which counts from 1.
     pub classes: &'static [ClassInfo],
     /// How many attributes are `Cached`. Their `ID`s come first.
     pub cached: usize,
@@ -15,29 +21,116 @@ impl Schema {
     pub(crate) fn class(&self, number: u16) -> &ClassInfo {
         &self.classes[usize::from(number) - 1]
     }
+
+    /// Refuses `children` unless a component of `class` can take them all in place of one.
+    pub(crate) fn check_fit(
+        &self,
+        class: &ClassInfo,
+        component: &ComponentInfo,
+        children: &[&Raw],
+    ) -> Result<(), TreeError> {
+        let (class, name, ty) = (class.name, component.field.name, &self.types[component.ty]);
+        if let Some(misfit) = children.iter().find(|child| !ty.contains(child.class())) {
+            return Err(TreeError::Misfit {
+                found: misfit.info().name,
+                class,
+                component: name,
+                expected: ty.name,
+            });
+        }
+        match (component.kind, children.len()) {
+            (Kind::List, _) | (Kind::Optional, 0) | (_, 1) => Ok(()),
+            (_, count) => Err(TreeError::Count { class, component: name, count }),
+        }
+    }
+
+    /// The numbers of the concrete classes that are of the type with this index.
+    pub(crate) fn members(&self, ty: usize) -> impl Iterator<Item = u16> {
+        self.types[ty].members.iter().cloned().flatten()
+    }
+}
+
+/// A class as a type.
+pub struct TypeInfo {
+    pub name: &'static str,
+    /// Its number, unless it is abstract.
+    pub number: Option<u16>,
+    /// The numbers of the concrete classes that are of this type.
+    pub members: &'static [Range<u16>],
+    /// Indices of all its supertypes, the most specific first.
+    pub supertypes: &'static [usize],
+}
+
+impl TypeInfo {
+    #[inline]
+    pub(crate) fn contains(&self, class: u16) -> bool {
+        self.members.iter().any(|numbers| numbers.contains(&class))
+    }
 }
 
 /// The layout of one concrete class.
 pub struct ClassInfo {
     pub name: &'static str,
     pub size: usize,
+    pub align: usize,
     /// Drops the tokens of a record.
     pub drop: Option<unsafe fn(*mut u8)>,
     /// Where a node keeps its index in a list, if the class can stand in one.
     pub index_at: Option<usize>,
+    /// Where it counts its semantic and its source modifications, if it does.
+    pub counts_at: Option<usize>,
+    /// Whether a node above it can count modifications.
+    pub is_below_count: bool,
+    /// The bytes that hold state bits.
+    pub states: &'static [Range<usize>],
     /// The components that hold children, in order.
     pub children: &'static [ComponentInfo],
+    /// The others, in order.
+    pub tokens: &'static [TokenInfo],
+}
+
+impl ClassInfo {
+    /// The component whose children carry `place`.
+    #[inline]
+    pub(crate) fn holder(&self, place: u16) -> &ComponentInfo {
+        self.children
+            .iter()
+            .find(|component| component.place == place)
+            .expect("the place is one of this class")
+    }
+}
+
+/// What children and tokens have in common.
+pub struct FieldInfo {
+    /// The accessor's name.
+    pub name: &'static str,
+    pub offset: usize,
+    /// Among all components of the class.
+    pub position: usize,
+    /// Structural equality looks at it.
+    pub is_compared: bool,
+    /// It says where the node came from, not what it means.
+    pub is_source: bool,
 }
 
 /// One component of a concrete class that holds children.
 pub struct ComponentInfo {
-    pub name: &'static str,
+    pub field: FieldInfo,
     pub kind: Kind,
-    pub offset: usize,
-    /// The numbers of the classes that its children can have.
-    pub classes: Range<u16>,
+    /// The index of the type that its children have.
+    pub ty: usize,
     /// The number that children held here carry in their header. No other class shares it.
     pub place: u16,
+}
+
+/// One token of a concrete class.
+pub struct TokenInfo {
+    pub field: FieldInfo,
+    /// Its type as the grammar gives it, in Rust's spelling.
+    pub ty: &'static str,
+    /// That type names a class.
+    pub holds_nodes: bool,
+    pub ops: TokenOps,
 }
 
 /// How many children a component holds.
@@ -67,13 +160,15 @@ pub struct Label {
     pub name: &'static str,
     /// `FILE:LINE` of the declaration.
     pub declared: &'static str,
-    /// `FILE:LINE` of the equation for each range of class numbers, the most specific last.
-    pub equations: &'static [(u16, u16, &'static str)],
+    /// `FILE:LINE` of the equation for each range of class numbers.
+    pub equations: &'static [(Range<u16>, &'static str)],
 }
 
 impl Label {
     pub(crate) fn location(&self, class: u16) -> &'static str {
-        let equation = self.equations.iter().rfind(|&&(start, end, _)| (start..end).contains(&class));
-        equation.map_or(self.declared, |&(.., location)| location)
+        self.equations
+            .iter()
+            .find(|(classes, _)| classes.contains(&class))
+            .map_or(self.declared, |(_, location)| location)
     }
 }

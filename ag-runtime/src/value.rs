@@ -8,6 +8,7 @@
 //! says which parts are [`Plain`]. A wrong shape only fails to compile.
 #![allow(unsafe_code)]
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::marker::PhantomData;
 use std::rc::Rc;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use crate::error::{EvalError, Instance};
 use crate::eval::fail;
 use crate::schema::Label;
+use crate::tree::handle::AnyId;
 use crate::tree::node::{Class, Raw, raw};
 
 /// A type that a cache can hold although it refers to nodes. Derive it; types without a lifetime or a
@@ -44,20 +46,26 @@ pub struct Check<'c> {
     node: &'c Raw,
     label: &'c Label,
     enters_shared: bool,
+    /// If set, the nodes are gathered here and none is refused.
+    found: Option<&'c RefCell<Vec<AnyId>>>,
 }
 
 impl<'c> Check<'c> {
     /// For an argument, which may come from anywhere.
     #[inline(always)]
     pub fn argument(node: &'c Raw, label: &'c Label) -> Self {
-        Self { node, label, enters_shared: true }
+        Self { node, label, enters_shared: true, found: None }
     }
 
     /// For what an equation yields. A foreign node in that can only be of a tree that is never freed, and
     /// so matters only on another thread. An `Rc` goes to none, and entering it could take any time.
     #[inline(always)]
     pub(crate) fn result(node: &'c Raw, label: &'c Label) -> Self {
-        Self { node, label, enters_shared: false }
+        Self { node, label, enters_shared: false, found: None }
+    }
+
+    pub(crate) fn collecting(node: &'c Raw, label: &'c Label, found: &'c RefCell<Vec<AnyId>>) -> Self {
+        Self { node, label, enters_shared: true, found: Some(found) }
     }
 
     #[inline(always)]
@@ -66,7 +74,9 @@ impl<'c> Check<'c> {
         fn refuse(node: &Raw, label: &Label) -> ! {
             fail(EvalError::ForeignNode { at: Instance::new(label, node) })
         }
-        if !std::ptr::eq(other.core(), self.node.core()) {
+        if let Some(found) = self.found {
+            found.borrow_mut().push(AnyId::of(other));
+        } else if !std::ptr::eq(other.core(), self.node.core()) {
             refuse(self.node, self.label);
         }
     }

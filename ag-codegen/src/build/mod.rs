@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io, process};
 
 use ag_core::diagnostic::Diagnostic;
-use ag_core::model::{Classes, Model};
+use ag_core::model::{Classes, Model, implemented};
 use ag_core::plan::Plan;
 use ag_core::syntax::modules::{self, Cfg};
-use ag_core::syntax::{aspect, ast};
+use ag_core::syntax::{aspect, grammar};
 use cargo_toml::{Manifest, Product};
 
 use self::discover::{Files, Grammar};
@@ -195,7 +195,7 @@ impl Weaver<'_> {
         for name in &grammar.files {
             let path = self.files.path(grammar.file).with_file_name(name.value());
             match self.files.load(&path) {
-                Ok(file) => parsed.push(ast::parse(&self.files.sources, file, &mut self.errors)),
+                Ok(file) => parsed.push(grammar::parse(&self.files.sources, file, &mut self.errors)),
                 Err(error) => {
                     let error = Diagnostic::new(
                         grammar.file.token(name.span()),
@@ -213,12 +213,28 @@ impl Weaver<'_> {
                 .extend(block.errors.iter().flat_map(|error| Diagnostic::from_syn(*file, error.clone())));
         }
         let classes = classes.flatten().filter(|_| self.errors.len() == before)?;
-        let model = Model::new(classes, items).map_err(|errors| self.errors.extend(errors)).ok()?;
+        let (mut texts, mut blocks) = (Vec::new(), Vec::new());
+        for attributes in
+            parsed.iter().map(|file| &file.implemented).filter(|attributes| !attributes.is_empty())
+        {
+            let (sources, original) = (&mut self.files.sources, attributes[0].name.span.file);
+            let text = implemented::as_aspect(attributes, &classes, sources);
+            let file = sources.add(sources[original].path.clone(), text.as_bytes());
+            let block = aspect::parse(text.parse().expect("the text is made of names and balanced brackets"));
+            self.errors
+                .extend(block.errors.iter().flat_map(|error| Diagnostic::from_syn(file, error.clone())));
+            texts.push(text);
+            blocks.push((file, block));
+        }
+        let implemented =
+            blocks.iter().flat_map(|(file, block)| block.items.iter().map(|item| (*file, item)));
+        let items: Vec<_> = implemented.chain(items.iter().copied()).collect();
+        let model = Model::new(classes, &items).map_err(|errors| self.errors.extend(errors)).ok()?;
         for repeated in &model.repeated {
             let name =
                 krate.file_for_position(self.files.path(repeated.file), repeated.item.name.span().start());
             self.outputs.insert(name, String::new());
         }
-        Some(emit::emit(&Plan::new(model), &self.files.sources))
+        Some(emit::emit(&Plan::new(model), &self.files.sources, &texts))
     }
 }

@@ -1,14 +1,12 @@
 //! A type for each unit, and the impls that join what the macro wrote to it.
 
-use std::collections::BTreeMap;
-
 use ag_core::analysis::{Leaf, Policy, Role};
 use ag_core::model::{Definition, Written};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::classes::{member_field, value_field};
-use super::{Emitter, exhaustive, ident, number, pattern};
+use super::{Emitter, exhaustive, ident, number, option, pattern, ranges};
 
 impl Emitter<'_, '_> {
     pub(super) fn attributes(&self) -> Vec<TokenStream> {
@@ -87,11 +85,9 @@ impl Emitter<'_, '_> {
         };
         let equations =
             if let Definition::Synthesized(equations) = &attribute.definition { &equations[..] } else { &[] };
-        let equations = equations.iter().map(|&equation| {
-            let written = self.model.equations[equation].written;
-            let (numbers, location) = (&self.classes[written.class].numbers, self.location(written));
-            let (start, end) = (number(numbers.start), number(numbers.end));
-            quote!((#start, #end, #location))
+        let equations = equations.iter().flat_map(|&equation| {
+            let location = self.location(self.model.equations[equation].written);
+            ranges(&self.served(equation)).into_iter().map(move |classes| quote!((#classes, #location)))
         });
         let (label, name, declared) = (
             label_name(id),
@@ -99,6 +95,11 @@ impl Emitter<'_, '_> {
             self.location(written),
         );
         quote!(static #label: __rt::Label = __rt::Label { name: #name, declared: #declared, equations: &[#(#equations),*] };)
+    }
+
+    /// The numbers of the classes that a synthesized equation serves.
+    fn served(&self, equation: usize) -> Vec<u16> {
+        self.model.equations[equation].serves.iter().map(|served| self.classes.number(served.class)).collect()
     }
 
     fn location(&self, written: Written<'_>) -> String {
@@ -196,19 +197,15 @@ impl Emitter<'_, '_> {
         equations: &[usize],
         node: &TokenStream,
     ) -> impl Iterator<Item = (usize, TokenStream, TokenStream)> {
-        let mut winners = BTreeMap::new();
-        for &equation in equations {
-            let numbers = self.classes[self.model.equations[equation].written.class].numbers.clone();
-            winners.extend(numbers.map(|number| (number, equation)));
-        }
-        let mut by_equation = BTreeMap::<usize, Vec<u16>>::new();
-        winners
-            .into_iter()
-            .for_each(|(number, equation)| by_equation.entry(equation).or_default().push(number));
-        by_equation.into_iter().rev().map(move |(id, numbers)| {
-            let equation = self.written(self.model.equations[id].written, "Equation");
-            (id, pattern(&numbers), quote!(#equation::run(__rt::down(__rt::raw(#node)), 0, __args)))
-        })
+        equations
+            .iter()
+            .rev()
+            .map(|&id| (id, self.served(id)))
+            .filter(|(_, numbers)| !numbers.is_empty())
+            .map(move |(id, numbers)| {
+                let equation = self.written(self.model.equations[id].written, "Equation");
+                (id, pattern(&numbers), quote!(#equation::run(__rt::down(__rt::raw(#node)), 0, __args)))
+            })
     }
 }
 
@@ -216,13 +213,6 @@ impl Emitter<'_, '_> {
 fn head(name: &str, receiver: &TokenStream, result: &str) -> TokenStream {
     let (name, result) = (ident(name), ident(result));
     quote!(#[inline] fn #name<'t: 'a, 'a>(#receiver, __args: __rt::Args<'t, 'a, Self::Sig>) -> __rt::#result<'t, Self::Sig>)
-}
-
-pub(super) fn option(value: Option<TokenStream>) -> TokenStream {
-    value.map_or_else(
-        || quote!(::core::option::Option::None),
-        |value| quote!(::core::option::Option::Some(#value)),
-    )
 }
 
 fn unit_name(unit: usize) -> Ident {

@@ -2,12 +2,13 @@
 
 use ag_core::model::{ComponentId, Definition};
 use ag_core::plan::{Gathering, Visit};
-use ag_core::syntax::ast::Count;
+use ag_core::syntax::grammar::Count;
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::attributes::label_name;
-use super::{Emitter, exhaustive, ident, number, pattern};
+use super::types::kind;
+use super::{Emitter, exhaustive, ident, number, option, pattern};
 
 impl Emitter<'_, '_> {
     /// Computes a collection for `__node`.
@@ -61,9 +62,11 @@ impl Emitter<'_, '_> {
             let root = self.class(root);
             return quote!(__rt::root_above::<#root>(__rt::raw(__node), #route, &#label));
         }
-        let tops = gathering.tops.iter().map(|&class| &self.classes[class]);
-        let (numbers, names): (Vec<u16>, Vec<&str>) =
-            tops.map(|class| (class.numbers.start, &*class.name)).unzip();
+        let (numbers, names): (Vec<u16>, Vec<&str>) = gathering
+            .tops
+            .iter()
+            .map(|&class| (self.classes.number(class), &*self.classes[class].name))
+            .unzip();
         let (numbers, names) =
             (if numbers.is_empty() { quote!(_) } else { pattern(&numbers) }, names.join(" or "));
         quote!(__rt::topmost(__rt::raw(__node), #route, &#label, (|__class| ::core::matches!(__class, #numbers), #names)))
@@ -96,11 +99,11 @@ impl Emitter<'_, '_> {
             _ => (None, &visit.components[..]),
         };
         let deferred = deferred.iter().rev().map(|&(component, count)| {
-            let (children, defer) = (children(component), super::classes::kind(count).to_lowercase());
+            let (children, defer) = (children(component), kind(count).to_lowercase());
             let defer = ident(&defer);
             quote!(__walk.#defer(#children);)
         });
-        let next = super::attributes::option(next.map(|child| quote!(__rt::raw(#child))));
+        let next = option(next.map(|child| quote!(__rt::raw(#child))));
         quote!(#(#deferred)* #next)
     }
 }

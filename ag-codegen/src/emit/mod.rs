@@ -1,6 +1,6 @@
 //! Writes a plan down as Rust: types, tables and calls. It decides nothing and cannot fail.
 //!
-//! Only the names of classes, and `Builder`, `case` and `attr`, are public. A class may shadow any name of
+//! Only the names of classes, and `Builder`, `Visitor`, `case` and `attr`, are public. A class may shadow any name of
 //! the prelude, so other names are written in full or begin with two underscores.
 
 mod attributes;
@@ -8,7 +8,11 @@ mod builder;
 mod classes;
 mod collections;
 mod inherited;
+mod members;
 mod schedule;
+mod schema;
+mod types;
+mod visitor;
 
 use ag_core::model::{ClassId, Classes, Model, Written};
 use ag_core::plan::{Plan, Route};
@@ -18,12 +22,16 @@ use quote::{format_ident, quote};
 
 use crate::Rt;
 
-/// The woven code of one grammar, an item a line.
-pub(crate) fn emit(plan: &Plan<'_>, sources: &Sources) -> String {
+/// The woven code of one grammar, an item a line. `implemented` has the aspects that stand for `.parseq` attributes.
+pub(crate) fn emit(plan: &Plan<'_>, sources: &Sources, implemented: &[String]) -> String {
     let emitter = Emitter { plan, model: &plan.model, classes: &plan.model.classes, sources };
+    let members = emitter.classes.ids().map(|class| emitter.members(class)).collect();
     let items = [
         emitter.classes(),
+        members,
         emitter.builder(),
+        vec![emitter.visitor()],
+        emitter.schema(),
         emitter.attributes(),
         emitter.inheritances(),
         emitter.schedule(),
@@ -31,13 +39,22 @@ pub(crate) fn emit(plan: &Plan<'_>, sources: &Sources) -> String {
     let lines: Vec<String> = items.iter().flatten().map(ToString::to_string).collect();
     let types: String =
         emitter.classes.ids().map(|class| format!("{}\n", emitter.class_type(class))).collect();
+    let element = emitter.classes.has_element.then(|| {
+        quote!(
+            #[doc = "Any node."]
+            pub type Element = ASTNode;
+        )
+    });
+    let aspects: String =
+        implemented.iter().map(|aspect| format!("::ag_runtime::aspect! {{ {aspect} }}\n")).collect();
     let exports = quote!(
+        #element
         #[allow(unused_imports)]
         pub use self::__woven::*;
     );
     let allowed = quote!(#[allow(nonstandard_style, unused, clippy::all, clippy::pedantic, clippy::nursery)]);
     let imports = quote!(use super::*; use #Rt as __rt;);
-    format!("{types}{exports}\n{allowed}\nmod __woven {{\n{imports}\n{}\n}}\n", lines.join("\n"))
+    format!("{types}{exports}\n{allowed}\nmod __woven {{\n{imports}\n{}\n}}\n{aspects}", lines.join("\n"))
 }
 
 struct Emitter<'p, 's> {
@@ -56,11 +73,20 @@ impl Emitter<'_, '_> {
         format_ident!("__Record{}", self.classes[class].rust)
     }
 
-    /// The range of the class's numbers.
-    fn numbers(&self, class: ClassId) -> TokenStream {
-        let numbers = &self.classes[class].numbers;
-        let (start, end) = (number(numbers.start), number(numbers.end));
-        quote!(#start..#end)
+    /// `name`, with underscores after it if a class has that name.
+    fn free_name(&self, name: &str) -> Ident {
+        let mut names = std::iter::successors(Some(name.to_owned()), |name| Some(format!("{name}_")));
+        ident(&names.find(|name| self.classes.find(name).is_none()).expect("the names do not end"))
+    }
+
+    /// A method that the user has not written, unless a component or an attribute of the class has its name.
+    fn unless_taken(
+        &self,
+        class: ClassId,
+        name: &str,
+        method: impl FnOnce(Ident) -> TokenStream,
+    ) -> Option<TokenStream> {
+        (!self.plan.members[class.0].taken.contains(name)).then(|| method(ident(name)))
     }
 
     /// `<Class as Trait<KEY>>`, for what the macro wrote for an item.
@@ -93,6 +119,22 @@ fn ident(name: &str) -> Ident {
 
 fn number(value: impl Into<usize>) -> Literal {
     Literal::usize_unsuffixed(value.into())
+}
+
+fn option(value: Option<TokenStream>) -> TokenStream {
+    value.map_or_else(
+        || quote!(::core::option::Option::None),
+        |value| quote!(::core::option::Option::Some(#value)),
+    )
+}
+
+/// The ranges that hold these ascending numbers.
+fn ranges(numbers: &[u16]) -> Vec<TokenStream> {
+    let range = |run: &[u16]| {
+        let (start, end) = (number(run[0]), number(run[run.len() - 1] + 1));
+        quote!(#start..#end)
+    };
+    numbers.chunk_by(|&one, &next| one + 1 == next).map(range).collect()
 }
 
 /// A pattern that matches these ascending numbers.

@@ -6,8 +6,7 @@ use ag_core::analysis::{Policy, Role};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::attributes::option;
-use super::{Emitter, number};
+use super::{Emitter, number, option};
 
 impl Emitter<'_, '_> {
     pub(super) fn schedule(&self) -> Vec<TokenStream> {
@@ -37,13 +36,12 @@ impl Emitter<'_, '_> {
         let (schedule, unit) = (&self.plan.schedule, &self.plan.schedule.units[id]);
         let attribute = &self.model.attributes[unit.attribute];
         let reads = unit.reads.iter().map(|&read| number(self.plan.positions[read]));
-        let (classes, class, key) =
-            (self.numbers(unit.host), self.class(unit.host), attribute.written.item.key);
+        let (host, class, key) = (number(unit.host.0), self.class(unit.host), attribute.written.item.key);
         let is_readable = matches!(unit.role, Role::Attribute | Role::Forwarder) && !unit.has_params;
         let force = option(is_readable.then(|| quote!(__rt::force::<#class, #key>)));
         let is_early = is_readable && schedule.policies[id] == Policy::Inline && !attribute.is_lent;
         let is_implied = schedule.policies[id] != Policy::Inline && !schedule.implied[id].is_empty();
         let implied = option(is_implied.then(|| self.places(&schedule.implied[id])));
-        quote!(__rt::Step { reads: &[#(#reads),*], classes: #classes, force: #force, is_early: #is_early, implied: #implied })
+        quote!(__rt::Step { reads: &[#(#reads),*], host: #host, force: #force, is_early: #is_early, implied: #implied })
     }
 }

@@ -33,7 +33,7 @@ pub(super) fn expand(item: &Item, syntax: &Declaration) -> TokenStream {
     };
     let (accessor, start) = (accessor(item, &params, &result), start(item, syntax, &yielded));
     quote! {
-        use #Rt::{Incomparable as _, NotNode as _};
+        use #Rt::{Incomparable as _, NotNode as _, Unshown as _};
         pub struct __Sig;
         impl #Rt::Declares<#key> for #class {
             type Sig = __Sig;
@@ -43,6 +43,9 @@ pub(super) fn expand(item: &Item, syntax: &Declaration) -> TokenStream {
             type Params = #params_type;
             type Yield<'t> = #yielded;
             type Out<'t> = #result;
+            fn debug(value: &Self::Out<'_>) -> ::core::option::Option<::std::string::String> {
+                #Rt::Show(value).show()
+            }
         }
         #cacheable #parameters #accessor #start
     }
@@ -55,6 +58,7 @@ fn accessor(item: &Item, params: &[Param], result: &Type) -> TokenStream {
         .iter()
         .filter(|attr| ["doc", "deprecated", "must_use"].iter().any(|it| attr.path().is_ident(it)));
     let (names, types): (Vec<_>, Vec<_>) = params.iter().map(|param| (&param.name, &param.public)).unzip();
+    let call = (!params.is_empty()).then(|| quote!('__a));
     let arguments = params.iter().map(|param| &param.admit);
     let check = (!params.is_empty()).then(
         || quote!(let __check = #Rt::Check::argument(#Rt::raw(self), <Self as #Rt::Read<#key>>::LABEL);),
@@ -64,7 +68,7 @@ fn accessor(item: &Item, params: &[Param], result: &Type) -> TokenStream {
             #(#attrs)*
             #[inline]
             #[allow(dead_code, clippy::all, clippy::pedantic)]
-            pub fn #name<'t>(&'t self, #(#names: #types),*) -> #result {
+            pub fn #name<'t, #call>(&'t self, #(#names: #types),*) -> #result {
                 #check
                 <Self as #Rt::Read<#key>>::read(self, (#(#arguments,)*))
             }
@@ -90,7 +94,14 @@ fn cacheable(result: &Type) -> (TokenStream, TokenStream) {
         Passing::Value => quote_spanned!(blame(result)=> <#result as #Rt::Copied>::copied(value)),
         _ => quote!(value),
     };
-    let (check, data) = (kept.check(), Kept::data(&quote!(__Data), [&kept]));
+    let (check, value) = match passing(result) {
+        Passing::Value => (kept.check(), quote!(&value)),
+        Passing::Text => (Kept::of(&parse_quote!(::core::primitive::str)).check(), quote!(value)),
+        Passing::Slice(element) => (Kept::of(&parse_quote!([#element])).check(), quote!(value)),
+        Passing::Data(_) => (kept.check(), quote!(value)),
+        Passing::NodeOrData(_, is_node) => (quote!(<#is_node>::admit), quote!(value)),
+    };
+    let data = Kept::data(&quote!(__Data), [&kept]);
     let code = quote! {
         #data
         unsafe impl #Rt::Cacheable for __Sig {
@@ -101,8 +112,8 @@ fn cacheable(result: &Type) -> (TokenStream, TokenStream) {
                 #lent
             }
             #[inline(always)]
-            fn check<'t>(value: &Self::Yield<'t>, check: #Rt::Check<'_>) {
-                #check(value, check);
+            fn check<'t>(value: Self::Out<'t>, check: #Rt::Check<'_>) {
+                #check(#value, check);
             }
         }
     };

@@ -10,7 +10,7 @@ use crate::Rt;
 
 pub(super) struct Param {
     pub name: Ident,
-    /// Its type in the accessor.
+    /// Its type in the accessor, where a reference that is not part of a value lives for `'__a`.
     pub public: TokenStream,
     /// The argument for the equation, after `__check` has seen its nodes.
     pub admit: TokenStream,
@@ -35,13 +35,20 @@ impl Param {
             let kept = Kept::shaped(quote_spanned!(span=> <#data as ::std::borrow::ToOwned>::Owned), data);
             let (own, borrow) =
                 (quote!(#Rt::IsNode::<false>::own::<#data>), quote!(#Rt::IsNode::<false>::borrow::<#data>));
-            (quote!(&#data), checked(quote!(#name), data), quote!(&'__a #data), kept, own, borrow)
+            (quote!(&'__a #data), checked(quote!(#name), data), quote!(&'__a #data), kept, own, borrow)
         };
         let (public, admit, argument, kept, own, borrow) = match (passing(ty), ty) {
             (Passing::Value, Type::Reference(syn::TypeReference { mutability: Some(_), elem, .. }))
                 if caching == Caching::Uncached =>
             {
-                (quote!(&mut #elem), quote!(#name), quote!(&'__a mut #elem), Kept::of(ty), quote!(), quote!())
+                (
+                    quote!(&'__a mut #elem),
+                    quote!(#name),
+                    quote!(&'__a mut #elem),
+                    Kept::of(ty),
+                    quote!(),
+                    quote!(),
+                )
             }
             (Passing::Value, _) => {
                 let copy = quote_spanned!(span=> <#ty as #Rt::Copied>::copied);
@@ -50,7 +57,7 @@ impl Param {
             (Passing::Text, _) => {
                 let (text, kept) = (quote!(::core::primitive::str), Kept::of(&parse_quote!(#Rt::SmolStr)));
                 (
-                    quote!(&#text),
+                    quote!(&'__a #text),
                     quote!(#name),
                     quote!(&'__a #text),
                     kept,
@@ -61,7 +68,7 @@ impl Param {
             (Passing::Slice(element), _) => by_reference(&parse_quote!([#element])),
             (Passing::Data(data), _) => by_reference(data),
             (Passing::NodeOrData(named, is_node), _) => (
-                quote!(&#named),
+                quote!(&'__a #named),
                 quote!(<#is_node>::admit(#name, __check)),
                 quote!(<#is_node as #Rt::Choose<&'t #named, &'__a #named>>::Chosen),
                 Kept::node_or_plain(
@@ -81,7 +88,11 @@ impl Param {
 pub(super) fn impls(params: &[Param], caching: Caching) -> TokenStream {
     let arguments = params.iter().map(|param| &param.argument);
     let keyed = (caching != Caching::Uncached).then(|| keyed(params));
+    let types = params.iter().enumerate().map(|(position, Param { public, .. })| {
+        quote!(impl #Rt::HasParam<#position> for __Sig { type Type<'t: '__a, '__a> = #public; })
+    });
     quote! {
+        #(#types)*
         impl #Rt::Parameters for __Sig {
             type Args<'t: '__a, '__a> = (#(#arguments,)*);
             fn comparer<'t: '__a, '__a>() -> ::core::option::Option<#Rt::Comparer<Self::Args<'t, '__a>>> {

@@ -61,7 +61,7 @@ pub(super) fn choose(
                 Role::Attribute if is_free[id] && is_read_once[id] && is_countable => Policy::Metered,
                 _ if is_free[id] && unit.has_params => Policy::Recent,
                 Role::Equation(_) if is_free[id] && defers_upwards(units, id) => Policy::Metered,
-                _ if unit.has_params => Policy::Table,
+                _ if unit.has_params || model.classes[unit.host].is_union => Policy::Table,
                 _ => Policy::Inline,
             };
         }
@@ -168,8 +168,9 @@ fn read_once(model: &Model<'_>, units: &[Unit]) -> Vec<bool> {
         }
         let mut read_by_self = readers.iter().filter(|(_, component)| component.is_none());
         *is_once &= !readers.is_empty()
-            && !read_by_self
-                .any(|&(class, _)| classes.ancestors(class).any(|above| read_by_parent.contains(&above)));
+            && !read_by_self.any(|&(class, _)| {
+                classes[class].supertypes.iter().any(|above| read_by_parent.contains(above))
+            });
     }
     is_once
 }

@@ -9,7 +9,7 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::ToTokens;
 
 use crate::model::{ClassId, ComponentId, Content, Model};
-use crate::syntax::ast::Count;
+use crate::syntax::grammar::Count;
 
 /// Methods of the standard library and of nodes that take constant time and give what their receiver holds.
 const PASSING: &[&str] = &[

@@ -81,20 +81,10 @@ impl Collector<'_, '_> {
             syntax.start.iter().map(|start| self.body(host, start.stream())).collect();
         let mut role = Role::Attribute;
         match &attribute.definition {
-            Definition::Synthesized(equations) => {
-                let class_of = |id: usize| model.equations[id].written.class;
-                for (position, &equation) in equations.iter().enumerate() {
-                    let mut body = self.equation(equation);
-                    let overriders: Vec<ClassId> = equations[position + 1..]
-                        .iter()
-                        .map(|&later| class_of(later))
-                        .take_while(|&later| model.classes.is_a(later, class_of(equation)))
-                        .collect();
-                    body.classes
-                        .retain(|&class| !overriders.iter().any(|&later| model.classes.is_a(class, later)));
-                    bodies.push(body);
-                }
-            }
+            Definition::Synthesized(equations) => bodies.extend(equations.iter().map(|&equation| {
+                let classes = model.equations[equation].serves.iter().map(|served| served.class).collect();
+                Body { classes, ..self.equation(equation) }
+            })),
             Definition::Inherited { .. } if syntax.caching == Caching::Chosen && !syntax.is_circular => {
                 role = Role::Forwarder;
             }

@@ -1,6 +1,10 @@
 //! The checked specification: classes, and the attributes woven into them.
 
 mod classes;
+mod declare;
+mod dispatch;
+mod hierarchy;
+pub mod implemented;
 mod token_type;
 mod weave;
 
@@ -72,7 +76,6 @@ pub enum Definition {
 /// The declarations of one inherited attribute, and the equations that they share.
 pub struct Family {
     pub attributes: Vec<usize>,
-    /// In rising precedence: superclasses first, and in one class `*` first.
     pub equations: Vec<usize>,
 }
 
@@ -85,6 +88,15 @@ pub struct Equation<'s> {
     pub component: Option<ComponentId>,
     /// The equation that `overridden()` runs, if the body calls it.
     pub overrides: Option<usize>,
+    /// Where no other equation goes before it, in the order of the classes' numbers.
+    pub serves: Vec<Served>,
+}
+
+/// A concrete class, and for an inherited equation one of its child components.
+#[derive(Clone, Copy)]
+pub struct Served {
+    pub class: ClassId,
+    pub component: Option<ComponentId>,
 }
 
 pub struct Contribution<'s> {

@@ -1,7 +1,10 @@
 //! Maps the Java type of a token to a Rust type.
 
+use std::slice::from_ref;
+
+use super::{ClassId, Classes};
 use crate::names;
-use crate::syntax::ast::JavaType;
+use crate::syntax::grammar::JavaType;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TokenType {
@@ -15,8 +18,7 @@ pub enum TokenType {
     Map(Box<[TokenType; 2]>),
     SortedMap(Box<[TokenType; 2]>),
     Optional(Box<TokenType>),
-    /// A class of the grammar, by its name there.
-    Reference(String),
+    Reference(ClassId),
     /// A type that the user brings into scope.
     Named(String, Vec<TokenType>),
 }
@@ -41,13 +43,13 @@ const PRIMITIVES: &[(&str, &[&str])] = &[
 ];
 
 impl TokenType {
-    pub(super) fn new(ty: &JavaType, is_class: &dyn Fn(&str) -> bool) -> Self {
+    pub(super) fn new(ty: &JavaType, find: &dyn Fn(&str) -> Option<ClassId>) -> Self {
         let (path, arguments) = match ty {
-            JavaType::Array(element) => return Self::List(Box::new(Self::new(element, is_class))),
+            JavaType::Array(element) => return Self::List(Box::new(Self::new(element, find))),
             JavaType::Named(path, arguments) => (path, arguments),
         };
         let name = path[path.len() - 1].as_str();
-        let arguments: Vec<Self> = arguments.iter().map(|argument| Self::new(argument, is_class)).collect();
+        let arguments: Vec<Self> = arguments.iter().map(|argument| Self::new(argument, find)).collect();
         let argument =
             |at: usize| arguments.get(at).cloned().unwrap_or(Self::Named("Object".into(), Vec::new()));
         let is_standard = path.len() == 1 || path[0] == "java";
@@ -56,7 +58,12 @@ impl TokenType {
         let primitive = PRIMITIVES.iter().find(|(rust, java)| *rust == name || java.contains(&name));
         match name {
             "String" if is_standard => Self::Text,
-            _ if path.len() == 1 && arguments.is_empty() && is_class(name) => Self::Reference(name.into()),
+            _ if path.len() == 1
+                && arguments.is_empty()
+                && let Some(class) = find(name) =>
+            {
+                Self::Reference(class)
+            }
             "Symbol" if path.len() == 1 => Self::Symbol,
             "List" | "ArrayList" | "LinkedList" | "Collection" | "Vector" if is_container => {
                 Self::List(Box::new(argument(0)))
@@ -71,6 +78,31 @@ impl TokenType {
                 None => Self::Named(names::identifier(name), arguments),
             },
         }
+    }
+
+    /// The type in Rust, with full paths. `node` spells a reference to a node of a class.
+    pub fn rust(&self, node: &dyn Fn(ClassId) -> String) -> String {
+        let (name, arguments) = match self {
+            Self::Text => ("::std::string::String", &[][..]),
+            Self::Symbol => ("::ag_runtime::Symbol", &[][..]),
+            Self::Primitive(name) => return format!("::core::primitive::{name}"),
+            Self::List(part) => ("::std::vec::Vec", from_ref(&**part)),
+            Self::Set(part) => ("::std::collections::HashSet", from_ref(&**part)),
+            Self::SortedSet(part) => ("::std::collections::BTreeSet", from_ref(&**part)),
+            Self::Map(parts) => ("::std::collections::HashMap", &parts[..]),
+            Self::SortedMap(parts) => ("::std::collections::BTreeMap", &parts[..]),
+            Self::Optional(part) => ("::core::option::Option", from_ref(&**part)),
+            Self::Reference(class) => return node(*class),
+            Self::Named(name, arguments) => (name.as_str(), &arguments[..]),
+        };
+        let arguments: Vec<String> = arguments.iter().map(|argument| argument.rust(node)).collect();
+        if arguments.is_empty() { name.into() } else { format!("{name}<{}>", arguments.join(", ")) }
+    }
+
+    /// The type without paths, for messages and for the identity of a schema.
+    pub fn describe(&self, classes: &Classes) -> String {
+        let full = self.rust(&|class| format!("&{}", classes[class].name));
+        full.split_inclusive(['<', ' ']).map(|part| part.rsplit("::").next().unwrap_or(part)).collect()
     }
 
     /// Whether a value of this type can name a node.

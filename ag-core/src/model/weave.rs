@@ -13,7 +13,7 @@ use super::{
 use crate::diagnostic::Diagnostic;
 use crate::source::FileId;
 use crate::syntax::aspect::{self, AttributeKind, Caching, Item, ItemKind};
-use crate::syntax::ast::Count;
+use crate::syntax::grammar::Count;
 
 type Checked<T = ()> = Result<T, Diagnostic>;
 
@@ -37,7 +37,8 @@ pub(super) fn weave<'s>(
         }
     }
     // Declarations go first, and superclasses before subclasses. The sort keeps the order of the text.
-    written.sort_by_key(|written| (!matches!(written.item.kind, ItemKind::Declaration(_)), written.class));
+    let depth = |written: &Written<'_>| weaver.model.classes[written.class].supertypes.len();
+    written.sort_by_key(|written| (!matches!(written.item.kind, ItemKind::Declaration(_)), depth(written)));
     for written in written {
         let (name, is_declaration) =
             (&written.item.name, matches!(written.item.kind, ItemKind::Declaration(_)));
@@ -53,17 +54,10 @@ pub(super) fn weave<'s>(
         }
     }
     let mut model = weaver.model;
-    for family in &mut model.families {
-        family
-            .equations
-            .sort_by_key(|&id| (model.equations[id].written.class, model.equations[id].component.is_some()));
-    }
-    let is_sound = |attribute: &&Attribute<'_>| {
+    let is_sound = |attribute: &Attribute<'_>| {
         faulty_names.iter().all(|(name, _)| **name != attribute.written.item.name)
     };
-    errors.extend(
-        model.attributes.iter().filter(is_sound).filter_map(|attribute| missing_equations(&model, attribute)),
-    );
+    super::dispatch::resolve(&mut model, is_sound, &mut errors);
     if errors.is_empty() { Ok(model) } else { Err(errors) }
 }
 
@@ -131,7 +125,9 @@ impl<'s> Weaver<'s> {
                     }
                     family = Some(shared);
                 }
-                (Definition::Synthesized(_), AttributeKind::Synthesized) if overlaps && !is_same_class => {
+                (Definition::Synthesized(_), AttributeKind::Synthesized)
+                    if !is_same_class && classes.is_a(written.class, other.written.class) =>
+                {
                     if !is_alike || syntax.is_circular || !(is_unmarked || is_marked_alike) {
                         let message = format!("`{title}` is declared in a superclass, in another way");
                         return clash(message)
@@ -198,7 +194,14 @@ impl<'s> Weaver<'s> {
             Definition::Inherited { family } => model.families[*family].equations.push(id),
             Definition::Collection { .. } => unreachable!("`defined` finds no collection"),
         }
-        model.equations.push(Equation { written, syntax, attribute, component, overrides });
+        model.equations.push(Equation {
+            written,
+            syntax,
+            attribute,
+            component,
+            overrides,
+            serves: Vec::new(),
+        });
         Ok(())
     }
 
@@ -315,31 +318,6 @@ impl<'s> Weaver<'s> {
         self.model.contributions.push(Contribution { written, syntax, attribute });
         Ok(())
     }
-}
-
-fn missing_equations(model: &Model<'_>, attribute: &Attribute<'_>) -> Option<Diagnostic> {
-    const MOST_SHOWN: usize = 20;
-    let (classes, Definition::Synthesized(equations)) = (&model.classes, &attribute.definition) else {
-        return None;
-    };
-    let is_defined =
-        |class| equations.iter().any(|&id| classes.is_a(class, model.equations[id].written.class));
-    let missing: Vec<_> =
-        classes.concrete(attribute.written.class).filter(|&class| !is_defined(class)).collect();
-    let first = &classes[*missing.first()?];
-    let mut names: Vec<_> =
-        missing.iter().take(MOST_SHOWN).map(|&class| format!("`{}`", classes[class].rust)).collect();
-    names.extend((missing.len() > MOST_SHOWN).then(|| format!("and {} more", missing.len() - MOST_SHOWN)));
-    let Item { class, name, .. } = attribute.written.item;
-    let error = Diagnostic::new(
-        attribute.written.span(),
-        format!("`{class}.{name}` has no equation for {}", names.join(", ")),
-    );
-    Some(
-        error
-            .related(first.span, "a concrete class without one")
-            .help(format!("add `eq {}.{name}(..) = ..;`", first.rust)),
-    )
 }
 
 /// Whether `ty` is a reference to anything but a node or static data.

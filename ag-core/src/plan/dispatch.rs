@@ -1,9 +1,7 @@
 //! Which inherited equation serves each place, and which nodes a collection has to visit.
 
-use std::collections::BTreeMap;
-
 use crate::model::{ClassId, Classes, ComponentId, Family, Model};
-use crate::syntax::ast::Count;
+use crate::syntax::grammar::Count;
 
 /// Where a climb towards the root ends, and where it looks for a shortcut. Both are sets of places.
 pub struct Route {
@@ -45,25 +43,24 @@ pub struct Edge {
 impl Inheritance {
     pub(super) fn new(model: &Model<'_>, family: &Family) -> Self {
         let classes = &model.classes;
-        let mut winners = BTreeMap::new();
-        for &id in &family.equations {
-            let equation = &model.equations[id];
-            for host in classes.concrete(equation.written.class) {
-                for (position, (component, ..)) in classes.children(host).enumerate() {
-                    if equation.component.is_none_or(|named| named == component) {
-                        winners.insert(classes.place(host, component), (id, position));
-                    }
-                }
-            }
-        }
-        let mut edges = BTreeMap::new();
-        for (&place, &(equation, position)) in &winners {
-            let edge =
-                edges.entry(equation).or_insert(Edge { equation, places: Vec::new(), positions: Vec::new() });
-            edge.places.push(place);
-            edge.positions.push(position);
-        }
-        Self { route: Route::new(classes, winners.into_keys()), edges: edges.into_values().collect() }
+        let edge = |&equation: &usize| {
+            let served =
+                model.equations[equation].serves.iter().filter_map(|it| Some((it.class, it.component?)));
+            let mut served: Vec<(u16, usize)> = served
+                .map(|(host, component)| {
+                    (
+                        classes.place(host, component),
+                        classes.children(host).take_while(|it| it.0 != component).count(),
+                    )
+                })
+                .collect();
+            served.sort_unstable();
+            let (places, positions) = served.into_iter().unzip();
+            Edge { equation, places, positions }
+        };
+        let edges: Vec<Edge> =
+            family.equations.iter().map(edge).filter(|edge| !edge.places.is_empty()).collect();
+        Self { route: Route::new(classes, edges.iter().flat_map(|edge| edge.places.clone())), edges }
     }
 }
 
@@ -110,7 +107,7 @@ impl Gathering {
                 let it_does = made_by(class).next().is_some()
                     || classes.children(class).any(|(.., child)| matters[child.0]);
                 if it_does {
-                    classes.ancestors(class).for_each(|above| matters[above.0] = true);
+                    classes[class].supertypes.iter().for_each(|above| matters[above.0] = true);
                     is_growing = true;
                 }
                 !it_does
@@ -119,7 +116,7 @@ impl Gathering {
 
         let mut visits: Vec<Visit> = Vec::new();
         for class in classes.concrete(Classes::TOP).filter(|class| waiting.binary_search(class).is_err()) {
-            let (number, contributions) = (classes[class].numbers.start, made_by(class).collect());
+            let (number, contributions) = (classes.number(class), made_by(class).collect());
             let entered = classes.children(class).filter(|(.., child)| matters[child.0]);
             let components = entered.map(|(component, count, _)| (component, count)).collect();
             match visits

@@ -4,7 +4,7 @@
 
 use crate::analysis::{Policy, Schedule};
 use crate::model::{ClassId, Classes, ComponentId, Content};
-use crate::syntax::ast::Count;
+use crate::syntax::grammar::Count;
 
 const SLOTS_PER_BYTE: usize = 4;
 
@@ -13,6 +13,10 @@ pub struct Record {
     pub components: Vec<ComponentId>,
     /// The class, this or one above it, whose record has the node's index in a list.
     pub index_in: Option<ClassId>,
+    /// The same for its modification counts.
+    pub counts_in: Option<ClassId>,
+    /// Whether a node of this concrete class can have a counting node above it.
+    pub is_below_count: bool,
     pub state_bytes: usize,
     /// The units whose values are kept here.
     pub slots: Vec<usize>,
@@ -33,8 +37,17 @@ pub(super) fn lay_out(classes: &Classes, schedule: &Schedule) -> (Vec<Record>, V
     for (id, component) in classes.components().iter().enumerate() {
         records[component.owner.0].components.push(ComponentId(id));
         if let Content::Children(Count::List, element) = component.content {
-            records[element.0].index_in = Some(element);
+            with_record(classes, element).for_each(|class| records[class.0].index_in = Some(class));
         }
+    }
+    let counted: Vec<ClassId> = classes.ids().filter(|&class| classes[class].is_counted).collect();
+    let mut above: Vec<ClassId> = counted.iter().flat_map(|&class| classes.concrete(class)).collect();
+    for class in counted.into_iter().flat_map(|class| with_record(classes, class)) {
+        records[class.0].counts_in = Some(class);
+    }
+    while let Some(host) = above.pop() {
+        let children = classes.children(host).flat_map(|(.., child)| classes.concrete(child));
+        above.extend(children.filter(|child| !std::mem::replace(&mut records[child.0].is_below_count, true)));
     }
     for (id, unit) in
         schedule.units.iter().enumerate().filter(|&(id, _)| schedule.policies[id] == Policy::Inline)
@@ -47,11 +60,12 @@ pub(super) fn lay_out(classes: &Classes, schedule: &Schedule) -> (Vec<Record>, V
     let mut last_bytes = Vec::with_capacity(records.len());
     for class in classes.ids() {
         let base = classes[class].base;
-        let inherited_index = base.and_then(|base| records[base.0].index_in);
+        let (index_in, counts_in) =
+            base.map_or((None, None), |base| (records[base.0].index_in, records[base.0].counts_in));
         let (mut state_in, mut byte, mut used) =
             base.map_or((class, 0, SLOTS_PER_BYTE), |base| last_bytes[base.0]);
         let record = &mut records[class.0];
-        record.index_in = inherited_index.or(record.index_in);
+        (record.index_in, record.counts_in) = (index_in.or(record.index_in), counts_in.or(record.counts_in));
         for &unit in &record.slots {
             if used == SLOTS_PER_BYTE {
                 (state_in, byte, used) = (class, record.state_bytes, 0);
@@ -64,4 +78,23 @@ pub(super) fn lay_out(classes: &Classes, schedule: &Schedule) -> (Vec<Record>, V
         last_bytes.push((state_in, byte, used));
     }
     (records, slots)
+}
+
+/// The classes whose records must have a field for all nodes of the type `class` to have it.
+fn with_record(classes: &Classes, class: ClassId) -> impl Iterator<Item = ClassId> {
+    let is_union = classes[class].is_union;
+    classes.concrete(class).filter(move |_| is_union).chain((!is_union).then_some(class))
+}
+
+/// The concrete classes, in runs that have one layout.
+pub(super) fn alike(classes: &Classes, records: &[Record]) -> Vec<Vec<ClassId>> {
+    let adds_fields = |&class: &ClassId| {
+        let record = &records[class.0];
+        !record.components.is_empty()
+            || !record.slots.is_empty()
+            || [record.index_in, record.counts_in].contains(&Some(class))
+    };
+    let layout = |class: ClassId| (classes.bases(class).find(adds_fields), &classes[class].components);
+    let concrete: Vec<ClassId> = classes.concrete(Classes::TOP).collect();
+    concrete.chunk_by(|&one, &next| layout(one) == layout(next)).map(<[_]>::to_vec).collect()
 }

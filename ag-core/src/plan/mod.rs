@@ -2,11 +2,13 @@
 
 mod dispatch;
 mod layout;
+mod members;
 
 pub use self::dispatch::{Edge, Gathering, Inheritance, Route, Visit};
 pub use self::layout::{Record, Slot};
+pub use self::members::Members;
 use crate::analysis::{Policy, Role, Schedule};
-use crate::model::{Definition, Model};
+use crate::model::{ClassId, Definition, Model};
 
 pub struct Plan<'s> {
     pub model: Model<'s>,
@@ -20,6 +22,9 @@ pub struct Plan<'s> {
     pub cached: usize,
     /// By class.
     pub records: Vec<Record>,
+    pub members: Vec<Members>,
+    /// The concrete classes, in runs that have one layout.
+    pub alike: Vec<Vec<ClassId>>,
     /// By unit, for those that are cached in the node.
     pub slots: Vec<Option<Slot>>,
     /// By family.
@@ -49,6 +54,7 @@ impl<'s> Plan<'s> {
             }
         }
         let (records, slots) = layout::lay_out(&model.classes, &schedule);
+        let (members, alike) = (members::members(&model), layout::alike(&model.classes, &records));
         let inheritances = model.families.iter().map(|family| Inheritance::new(&model, family)).collect();
         let gatherings = (model.attributes.iter().zip(surveys))
             .map(|(attribute, survey)| match &attribute.definition {
@@ -66,6 +72,8 @@ impl<'s> Plan<'s> {
             numbers,
             cached,
             records,
+            members,
+            alike,
             slots,
             inheritances,
             gatherings,

@@ -60,10 +60,10 @@ fn refill<'t: 'a, 'a, A: Cached>(
     let (key, reads) = (Params::<A>::key(&args, check), evaluator.fixpoint.reads());
     let value = meter::<A>(host, args);
     if evaluator.fixpoint.reads() == reads {
-        // SAFETY: `COPIED` says that the two types are one.
-        A::Sig::check(unsafe { &*ptr::from_ref(&value).cast() }, check);
         // SAFETY: `Cacheable` promises that `Out` is `Copy`.
-        line.set(Some((tag(raw(host)), key, unsafe { ptr::read(&value) })));
+        let copy = || unsafe { ptr::read(&value) };
+        A::Sig::check(copy(), check);
+        line.set(Some((tag(raw(host)), key, copy())));
     }
     value
 }

@@ -149,7 +149,11 @@ unsafe fn run<H: Home + ?Sized, const START: bool>(base: usize) -> bool {
     };
     let args = Params::<H::Of>::args(key);
     let new = if START { H::Of::start(node, args) } else { H::Of::compute(node, args) };
-    Sig::<H>::check(&new, Check::result(raw(node), H::Of::LABEL));
+    // SAFETY: the borrow ends with this call, which keeps nothing.
+    Sig::<H>::check(
+        Sig::<H>::lend(unsafe { &*std::ptr::from_ref(&new) }),
+        Check::result(raw(node), H::Of::LABEL),
+    );
     let slot = pointer::<Yield<'_, Sig<H>>>(base + at.value);
     // SAFETY: the state says whether the slot is full. The equation may have filled it by reading itself;
     // whatever borrowed that approximation ran inside the equation, and has returned (see `fixpoint`).

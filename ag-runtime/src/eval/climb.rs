@@ -57,6 +57,7 @@ struct Known {
 }
 
 impl Shortcuts {
+    #[inline]
     pub fn clear(&self) {
         self.0.take();
     }

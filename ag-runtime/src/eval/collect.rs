@@ -56,7 +56,7 @@ impl<'t> Walk<'t> {
 /// The nearest `R` at or above `node`. The stops of `route` are the places in an `R`.
 #[inline]
 pub fn root_above<'t, R: Class>(node: &'t Raw, route: &Route, label: &Label) -> &'t R::Grammar {
-    let is_root = |node: &Raw| R::NUMBERS.contains(&node.class());
+    let is_root = |node: &Raw| R::contains(node.class());
     let root = if is_root(node) { node } else { climb(node, route).above() };
     if is_root(root) { down(root) } else { no_root(node, label, R::NAME) }
 }

@@ -4,7 +4,6 @@
 //! step then runs on one class after another, so that its branches go the same way.
 
 use std::marker::PhantomData;
-use std::ops::Range;
 use std::{fmt, iter, mem};
 
 use crate::attribute::{Read, Signature};
@@ -52,7 +51,8 @@ impl<G> fmt::Debug for Attr<G> {
 /// One attribute in the schedule. It comes after what it reads, unless they are on a cycle.
 pub struct Step {
     pub reads: &'static [usize],
-    pub classes: Range<u16>,
+    /// The index of the type that has it.
+    pub host: usize,
     /// Reads the attribute on each node. There is none if it takes arguments.
     pub force: Option<fn(&[&Raw])>,
     /// Whether it is worth running ahead of those that read it.
@@ -108,14 +108,16 @@ fn entered_places(schema: &Schema, steps: &[&Step]) -> Vec<bool> {
     let mut is_entered = vec![false; components().count() + 1];
     // By class number: whether a step has work on a node of it, or below one.
     let mut matters = vec![false; schema.classes.len() + 1];
-    let numbers = |classes: &Range<u16>| usize::from(classes.start)..usize::from(classes.end);
-    steps.iter().for_each(|step| matters[numbers(&step.classes)].fill(true));
+    steps
+        .iter()
+        .flat_map(|step| schema.members(step.host))
+        .for_each(|class| matters[usize::from(class)] = true);
     let mut is_growing = true;
     while mem::take(&mut is_growing) {
         for (number, class) in (1..).zip(schema.classes) {
             for component in class.children {
                 let is_entered = &mut is_entered[usize::from(component.place)];
-                if !*is_entered && matters[numbers(&component.classes)].contains(&true) {
+                if !*is_entered && schema.members(component.ty).any(|class| matters[usize::from(class)]) {
                     (*is_entered, matters[number], is_growing) = (true, true, true);
                 }
             }
@@ -127,7 +129,7 @@ fn entered_places(schema: &Schema, steps: &[&Step]) -> Vec<bool> {
 impl Step {
     fn run(&self, root: &Raw, by_class: &[Vec<&Raw>]) {
         let Some(force) = self.force else { return };
-        for nodes in &by_class[usize::from(self.classes.start)..usize::from(self.classes.end)] {
+        for nodes in root.core().schema.members(self.host).map(|class| &by_class[usize::from(class)]) {
             match self.implied {
                 None => force(nodes),
                 Some(implied) => nodes

@@ -1,24 +1,28 @@
-//! Allocates a tree's records, one after another, in slabs that never move.
+//! Allocates a tree's records in slabs that never move, and reuses those that are freed.
 //!
 //! Invariant: the used part of a slab can be walked. Each word-aligned position in the walk starts a node,
-//! a list's array, or a zero word of padding, told apart by the first two bytes.
+//! a filler, or a zero word of padding, told apart by the first two bytes. A filler is a list's array, or a
+//! record that is free or still being written. A record is only ever reused for its own class.
 
 use std::alloc::Layout;
 use std::cell::{Cell, RefCell};
 use std::ptr::with_exposed_provenance_mut as pointer;
 
+use rustc_hash::FxHashMap;
+
 use super::Core;
-use super::heap::{HUGE_PAGE, PAGE, Slab, WORD};
-use crate::schema::Schema;
+use super::heap::{self, HUGE_PAGE, PAGE, Slab, WORD};
+use crate::schema::{ClassInfo, Schema};
 
 const PADDING: u16 = 0;
-const ARRAY: u16 = u16::MAX;
+pub(crate) const FILLER: u16 = u16::MAX;
 
-/// What precedes the links of a list.
+/// As large as a node's header.
 #[repr(C)]
-struct ArrayHeader {
+struct Filler {
     mark: u16,
-    capacity: u32,
+    /// How many words follow.
+    words: u32,
 }
 
 pub(crate) struct Arena {
@@ -27,51 +31,117 @@ pub(crate) struct Arena {
     next: Cell<usize>,
     end: Cell<usize>,
     nodes: Cell<usize>,
+    /// Whether a status of these slabs may be other than zero. Nothing is freed before that.
+    pub(crate) has_statuses: Cell<bool>,
     /// Each slab, with the end of its used part; for the last one that is `next`.
     slabs: RefCell<Vec<(Slab, usize)>>,
+    /// Compressed addresses: of records by class number, and of arrays by capacity.
+    free_records: RefCell<Vec<Vec<u32>>>,
+    free_arrays: RefCell<FxHashMap<usize, Vec<u32>>>,
     /// The elements of lists that are still being built, innermost last.
     pub(super) pending: RefCell<Vec<u32>>,
 }
 
 impl Arena {
     pub(super) fn new(schema: &'static Schema) -> Self {
-        let (next, end, nodes, slabs, pending) = Default::default();
-        Self { schema, next, end, nodes, slabs, pending }
+        let (next, end, nodes, has_statuses, slabs, free_records, free_arrays, pending) = Default::default();
+        Self { schema, next, end, nodes, has_statuses, slabs, free_records, free_arrays, pending }
     }
 
-    /// How many nodes have been built.
+    /// How many records are in use.
     pub fn nodes(&self) -> usize {
         self.nodes.get()
     }
 
-    /// The address of a zeroed record.
+    /// How much of its slabs the tree has used.
+    pub fn bytes(&self) -> usize {
+        self.slabs.borrow().iter().map(|(slab, _)| slab.bytes).sum::<usize>()
+            - (self.end.get() - self.next.get())
+    }
+
+    /// The address of a record of `class`, which has `layout`. It is a filler until its class is written.
+    #[inline(always)]
+    pub fn record(&self, class: u16, layout: Layout, owner: &Core) -> usize {
+        self.nodes.set(self.nodes.get() + 1);
+        if self.has_statuses.get()
+            && let Some(free) = self.free_records.borrow_mut().get_mut(usize::from(class)).and_then(Vec::pop)
+        {
+            return heap::expand(free);
+        }
+        self.allocate(layout, owner)
+    }
+
+    /// Drops the tokens of the node at `address`, and makes it a filler.
     ///
     /// # Safety
     ///
-    /// The caller makes it a node of this size, with all its tokens, before anything can panic.
-    #[inline(always)]
-    pub(super) unsafe fn node(&self, layout: Layout, owner: &Core) -> usize {
-        let address = self.allocate(layout, owner);
-        self.nodes.set(self.nodes.get() + 1);
-        // SAFETY: these bytes were just allocated.
-        unsafe { pointer::<u8>(address).write_bytes(0, layout.size()) };
-        address
-    }
-
-    /// The address of a new array that holds `elements`.
-    pub(super) fn array(&self, elements: &[u32], owner: &Core) -> usize {
-        let bytes = size_of::<ArrayHeader>() + size_of_val(elements);
-        let header = self.allocate(Layout::from_size_align(bytes, WORD).expect("nodes are fewer"), owner);
-        let first = header + size_of::<ArrayHeader>();
-        // SAFETY: these bytes were just allocated.
-        unsafe {
-            pointer::<ArrayHeader>(header)
-                .write(ArrayHeader { mark: ARRAY, capacity: elements.len() as u32 });
-            pointer::<u32>(first).copy_from_nonoverlapping(elements.as_ptr(), elements.len());
+    /// It is a node of `class` that nothing names any more.
+    #[inline]
+    pub unsafe fn free_record(&self, address: usize, class: u16, is_reusable: bool) {
+        let info = self.schema.class(class);
+        // SAFETY: the caller's promise.
+        unsafe { Self::abandon(address, info) };
+        self.nodes.set(self.nodes.get() - 1);
+        if is_reusable {
+            let mut free = self.free_records.borrow_mut();
+            if free.len() <= usize::from(class) {
+                free.resize_with(usize::from(class) + 1, Vec::new);
+            }
+            free[usize::from(class)].push(heap::compress(address));
         }
-        first
+        if let Some(drop) = info.drop {
+            // SAFETY: a filler keeps all but the header, and no walk will drop these tokens again.
+            unsafe { drop(pointer(address)) };
+        }
     }
 
+    /// Makes the node at `address` a filler, without dropping its tokens.
+    ///
+    /// # Safety
+    ///
+    /// It is a node of this class, and is not read as one again.
+    #[inline]
+    pub unsafe fn abandon(address: usize, class: &ClassInfo) {
+        // SAFETY: the caller's promise.
+        unsafe { fill(address, class.size) };
+    }
+
+    /// The address of the first element of an array with room for at least `len` links, and any contents.
+    pub fn array(&self, len: usize, owner: &Core) -> usize {
+        // Four significant bits waste an eighth at most, and leave few sizes for the free lists.
+        let capacity = len.next_multiple_of((len.next_power_of_two() / 16).max(1));
+        if self.has_statuses.get()
+            && let Some(free) = self.free_arrays.borrow_mut().get_mut(&capacity).and_then(Vec::pop)
+        {
+            return heap::expand(free);
+        }
+        let layout =
+            Layout::from_size_align(size_of::<Filler>() + capacity * WORD, WORD).expect("nodes are fewer");
+        self.allocate(layout, owner) + size_of::<Filler>()
+    }
+
+    /// # Safety
+    ///
+    /// `array` was returned by [`array`](Self::array).
+    #[inline]
+    pub unsafe fn capacity(array: usize) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { (*pointer::<Filler>(array - size_of::<Filler>())).words as usize }
+    }
+
+    /// # Safety
+    ///
+    /// `array` was returned by [`array`](Self::array), and no list has it any more.
+    pub unsafe fn free_array(&self, array: usize) {
+        // SAFETY: the caller's promise.
+        self.free_arrays
+            .borrow_mut()
+            .entry(unsafe { Self::capacity(array) })
+            .or_default()
+            .push(heap::compress(array));
+    }
+
+    /// A new filler.
     #[inline(always)]
     fn allocate(&self, layout: Layout, owner: &Core) -> usize {
         let most_padding = layout.align() - WORD;
@@ -79,9 +149,12 @@ impl Arena {
             self.grow(layout.size() + most_padding, owner);
         }
         let next = self.next.get();
-        // SAFETY: the slab has room for this much.
-        unsafe { pointer::<u8>(next).write_bytes(0, most_padding) };
         let address = if most_padding == 0 { next } else { (next + most_padding) & !(layout.align() - 1) };
+        // SAFETY: the slab has room for this much.
+        unsafe {
+            pointer::<u8>(next).write_bytes(0, most_padding);
+            fill(address, layout.size());
+        }
         self.next.set(address + layout.size());
         address
     }
@@ -100,12 +173,25 @@ impl Arena {
     }
 }
 
+/// # Safety
+///
+/// The caller owns `bytes` at `address`, which are at least a header.
+#[inline(always)]
+unsafe fn fill(address: usize, bytes: usize) {
+    let words = ((bytes - size_of::<Filler>()) / WORD) as u32;
+    // SAFETY: the caller's promise.
+    unsafe { pointer::<Filler>(address).write(Filler { mark: FILLER, words }) };
+}
+
 impl Drop for Arena {
     fn drop(&mut self) {
+        let slabs = self.slabs.get_mut();
+        if self.has_statuses.get() {
+            slabs.iter_mut().for_each(|(slab, _)| slab.clear_statuses());
+        }
         if self.schema.classes.iter().all(|class| class.drop.is_none()) {
             return;
         }
-        let slabs = self.slabs.get_mut();
         if let Some((_, used)) = slabs.last_mut() {
             *used = self.next.get();
         }
@@ -116,9 +202,7 @@ impl Drop for Arena {
                 at += unsafe {
                     match pointer::<u16>(at).read() {
                         PADDING => WORD,
-                        ARRAY => {
-                            size_of::<ArrayHeader>() + (*pointer::<ArrayHeader>(at)).capacity as usize * WORD
-                        }
+                        FILLER => size_of::<Filler>() + (*pointer::<Filler>(at)).words as usize * WORD,
                         class => {
                             let class = self.schema.class(class);
                             if let Some(drop) = class.drop {

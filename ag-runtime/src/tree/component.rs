@@ -7,10 +7,15 @@ use std::alloc::Layout;
 use std::marker::PhantomData;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut as pointer};
 
-use super::handle::New;
+use super::handle::{AnyId, New};
+use super::holder::{set_index, set_parent};
 use super::list::List;
 use super::node::{Class, Grammar, Header, Link, Raw, raw};
 use super::{Core, heap};
+use crate::error::TreeError;
+
+/// The place of a node that a constructor has been given. A second handle for it is refused.
+const CLAIMED: u16 = u16::MAX - 1;
 
 /// A field of a record.
 pub trait Component {
@@ -43,8 +48,8 @@ pub struct Optional<T>(Child<T>);
 /// A list: a link to an array of links, all relative to the host.
 #[repr(C)]
 pub struct Children<T> {
-    array: Link,
-    len: u32,
+    pub(crate) array: Link,
+    pub(super) len: u32,
     class: PhantomData<fn() -> T>,
 }
 
@@ -71,8 +76,7 @@ impl<T: Class> Component for Child<T> {
     #[inline(always)]
     unsafe fn adopt(Checked(child, _): Checked<T>, host: usize, place: u16) -> Self {
         // SAFETY: the child came from a `New`, so nothing refers to it.
-        let header = unsafe { &mut *pointer::<Header>(child) };
-        (header.place, header.parent) = (place, Link::between(child, host));
+        unsafe { set_parent(child, Link::between(child, host), place) };
         Self(Link::between(host, child), PhantomData)
     }
 }
@@ -116,7 +120,7 @@ impl<T: Class> Component for Children<T> {
     #[inline(always)]
     unsafe fn read<'t>(&'t self, host: &'t Raw) -> List<'t, T> {
         // SAFETY: `adopt` linked `T`s of the host's tree.
-        unsafe { List::new(host, self.links(host)) }
+        unsafe { List::new(host, self.links(host), std::ptr::from_ref(self).addr() - host.address()) }
     }
 
     #[inline]
@@ -127,8 +131,7 @@ impl<T: Class> Component for Children<T> {
             unsafe {
                 let slot = pointer::<u32>(array).add(index as usize);
                 let element = heap::expand(slot.read());
-                let class = T::Grammar::SCHEMA.class(Raw::at(element).class());
-                pointer::<u32>(element + class.index_at.unwrap_unchecked()).write(index);
+                set_index(Raw::at(element), index as usize, T::Grammar::SCHEMA);
                 slot.cast::<Child<T>>().write(Child::adopt(Checked(element, PhantomData), host, place));
             }
         }
@@ -170,17 +173,21 @@ impl<G> Clone for Site<'_, G> {
 impl<G> Copy for Site<'_, G> {}
 
 impl<'t, G: Grammar> Site<'t, G> {
-    pub(super) fn new(core: &'t Core) -> Self {
+    pub(crate) fn new(core: &'t Core) -> Self {
         Self(core, PhantomData)
+    }
+
+    pub(crate) fn core(self) -> &'t Core {
+        self.0
     }
 
     #[inline(always)]
     #[track_caller]
     pub fn child<T: Class>(self, child: New<T>) -> Checked<T> {
-        match child.into_id().resolve(self.0) {
-            Ok(node) => Checked(node.address(), PhantomData),
-            Err(error) => panic!("{error}"),
-        }
+        let node = TreeError::or_raise(child.resolve(self.0));
+        // SAFETY: nothing borrows a node that is not attached.
+        unsafe { set_parent(node.address(), Link::NONE, CLAIMED) };
+        Checked(node.address(), PhantomData)
     }
 
     #[inline(always)]
@@ -208,7 +215,12 @@ impl<'t, G: Grammar> Site<'t, G> {
             arena.pending.borrow_mut().push(heap::compress(address));
         }
         let elements = &arena.pending.borrow()[pending.1..];
-        let array = if elements.is_empty() { 0 } else { arena.array(elements, self.0) };
+        if elements.is_empty() {
+            return CheckedList(0, 0, PhantomData);
+        }
+        let array = arena.array(elements.len(), self.0);
+        // SAFETY: the array has room for these.
+        unsafe { pointer::<u32>(array).copy_from_nonoverlapping(elements.as_ptr(), elements.len()) };
         CheckedList(array, elements.len() as u32, PhantomData)
     }
 
@@ -216,16 +228,21 @@ impl<'t, G: Grammar> Site<'t, G> {
     ///
     /// # Safety
     ///
-    /// `R` is the record of the concrete class `T`. `fill` writes every component and does not panic.
+    /// `R` is the record of the concrete class `T`, whose number is `class`. `fill` writes every component and does not panic.
     #[inline(always)]
-    pub unsafe fn construct<T: Class<Grammar = G>, R>(self, fill: impl FnOnce(*mut R, usize)) -> New<T> {
+    pub unsafe fn construct<T: Class<Grammar = G>, R>(
+        self,
+        class: u16,
+        fill: impl FnOnce(*mut R, usize),
+    ) -> New<T> {
+        let address = self.0.arena.record(class, Layout::new::<R>(), self.0);
         // SAFETY: a zeroed record is a root with empty caches, once it has its class and its components.
         unsafe {
-            let address = self.0.arena.node(Layout::new::<R>(), self.0);
-            (*pointer::<Header>(address)).class = T::NUMBERS.start;
-            fill(pointer(address), address);
-            New::own(self.0, Raw::at(address))
+            pointer::<R>(address).write_bytes(0, 1);
+            (*pointer::<Header>(address)).class = class;
         }
+        fill(pointer(address), address);
+        New::own(AnyId::at(self.0, address, class))
     }
 }
 
@@ -251,11 +268,11 @@ macro_rules! __component {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __construct {
-    ($site:expr, $class:ty, $record:ty, $($input:ident => $owner:ident.$field:ident @ $place:literal,)*) => {{
+    ($site:expr, $class:ty, $number:literal, $record:ty, $($input:ident => $owner:ident.$field:ident @ $place:literal,)*) => {{
         let site = $site;
         // SAFETY: the generator names the class's record, and each of its components with its place.
         unsafe {
-            site.construct::<$class, $record>(|_record, _host| {
+            site.construct::<$class, $record>($number, |_record, _host| {
                 $((&raw mut (*_record.cast::<$owner>()).$field).write($crate::__private::Component::adopt($input, _host, $place));)*
             })
         }

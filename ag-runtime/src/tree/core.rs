@@ -10,7 +10,9 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::arena::Arena;
+use super::status::Statuses;
 use crate::cache::Side;
+use crate::edit::delete::Garbage;
 use crate::eval::{Evaluator, Limits};
 use crate::schema::Schema;
 
@@ -21,6 +23,8 @@ pub(crate) struct Core {
     pub limits: Cell<Limits>,
     pub evaluator: Evaluator,
     pub arena: Arena,
+    pub statuses: Statuses,
+    pub garbage: Garbage,
     /// The attributes whose side is in use.
     pub used_sides: RefCell<Vec<usize>>,
 }
@@ -48,12 +52,12 @@ impl CoreBox {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         // Relaxed: only distinctness matters.
         let (serial, arena) = (SERIALS.fetch_add(1, Ordering::Relaxed), Arena::new(schema));
-        let (limits, evaluator, used_sides) = Default::default();
+        let (limits, evaluator, statuses, garbage, used_sides) = Default::default();
         // SAFETY: the layout is not empty, and starts with room for a core. Zeros are unused sides.
         unsafe {
             let core = NonNull::new(alloc::alloc_zeroed(layout(schema)).cast::<Core>());
             let core = core.unwrap_or_else(|| alloc::handle_alloc_error(layout(schema)));
-            core.write(Core { serial, schema, limits, evaluator, arena, used_sides });
+            core.write(Core { serial, schema, limits, evaluator, arena, statuses, garbage, used_sides });
             core.expose_provenance();
             Self(core)
         }

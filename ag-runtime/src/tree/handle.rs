@@ -8,18 +8,64 @@ use super::Core;
 use super::node::{Class, Is, Raw, raw};
 use crate::error::TreeError;
 
-/// Names a node without borrowing its tree. `tree[id]` gives the node back.
-pub struct Id<T> {
-    tree: u64,
-    node: u32,
-    class: PhantomData<fn() -> T>,
+/// Names a node of any class and grammar, as reflection and [`Datum`](crate::Datum) do.
+///
+/// Its order is arbitrary, and differs from run to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AnyId {
+    pub(crate) tree: u64,
+    pub(crate) node: u32,
+    /// How often the record had been reused.
+    pub(crate) generation: u16,
+    pub(crate) class: u16,
 }
+
+impl AnyId {
+    #[inline]
+    pub(crate) fn of(node: &Raw) -> Self {
+        Self::at(node.core(), node.address(), node.class())
+    }
+
+    /// The id of the record at `address`, which has `class` or is about to.
+    #[inline]
+    pub(crate) fn at(core: &Core, address: usize, class: u16) -> Self {
+        Self {
+            tree: core.serial,
+            node: super::heap::compress(address),
+            generation: core.generation(address),
+            class,
+        }
+    }
+
+    /// The id as one of a `T`, if the node is one. One of another grammar is refused where it is used.
+    #[inline]
+    pub fn cast<T: Class>(self) -> Option<Id<T>> {
+        (T::contains(self.class) || self.class == 0).then_some(Id(self, PhantomData))
+    }
+}
+
+/// The number of the class of the node that `id` names.
+#[inline]
+pub fn class_of(id: AnyId) -> u16 {
+    id.class
+}
+
+/// An id that is known to be one of a `T`.
+#[inline]
+pub fn narrow<T: Class>(id: AnyId) -> Id<T> {
+    id.cast().expect("dispatch chose the class")
+}
+
+/// Names a node without borrowing its tree. `tree[id]` gives the node back.
+///
+/// It stays valid through edits and moves, until its node is deleted or the tree compacted.
+pub struct Id<T>(AnyId, PhantomData<fn() -> T>);
 
 impl<T: Class> Id<T> {
     /// The id of `node`.
     #[inline]
     pub fn of(node: &T) -> Self {
-        Self::new(raw(node).core(), raw(node))
+        Self(AnyId::of(raw(node)), PhantomData)
     }
 
     /// The same id, as one of a superclass.
@@ -28,21 +74,30 @@ impl<T: Class> Id<T> {
     where
         T: Is<S>,
     {
-        Id { tree: self.tree, node: self.node, class: PhantomData }
+        Id(self.0, PhantomData)
     }
 
+    /// The same id, as one of a `U`, if the node is one.
     #[inline]
-    fn new(core: &Core, node: &Raw) -> Self {
-        Self { tree: core.serial, node: node.compress(), class: PhantomData }
+    pub fn cast<U: Class<Grammar = T::Grammar>>(self) -> Option<Id<U>> {
+        self.0.cast()
     }
 
+    /// The same id, without its class.
     #[inline]
-    pub(super) fn resolve(self, core: &Core) -> Result<&Raw, TreeError> {
-        if self.tree != core.serial {
-            return Err(TreeError::Foreign { class: T::NAME });
-        }
-        // SAFETY: the id was made from a node of this tree, and a tree frees none before it is dropped.
-        Ok(unsafe { Raw::expand(self.node) })
+    pub fn erase(self) -> AnyId {
+        self.0
+    }
+
+    /// An id that every tree refuses.
+    pub(crate) fn dangling() -> Self {
+        Self(AnyId { tree: u64::MAX, node: 0, generation: 0, class: 0 }, PhantomData)
+    }
+
+    /// The node, if it is in the tree of `core`, which has the grammar of `T`.
+    #[inline]
+    pub(crate) fn resolve(self, core: &Core) -> Result<&Raw, TreeError> {
+        core.attached(self.0, T::NAME)
     }
 }
 
@@ -56,7 +111,7 @@ impl<T> Copy for Id<T> {}
 
 impl<T> PartialEq for Id<T> {
     fn eq(&self, other: &Self) -> bool {
-        (self.tree, self.node) == (other.tree, other.node)
+        self.0 == other.0
     }
 }
 
@@ -64,21 +119,21 @@ impl<T> Eq for Id<T> {}
 
 impl<T> Hash for Id<T> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.tree, self.node).hash(state);
+        self.0.hash(state);
     }
 }
 
 impl<T: Class> fmt::Debug for Id<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Id<{}>({}:{:x})", T::NAME, self.tree, self.node)
+        write!(f, "Id<{}>({}:{:x}.{})", T::NAME, self.0.tree, self.0.node, self.0.generation)
     }
 }
 
-/// A subtree that has no parent yet. It is attached exactly once, and cannot be read before that.
+/// A subtree that has no parent. It is attached exactly once, and cannot be read before that.
 ///
-/// One that is dropped instead is reclaimed with its tree.
-#[must_use = "a new node does nothing until it is attached"]
-pub struct New<T>(Id<T>);
+/// One that is dropped instead of [deleted](crate::Tree::delete) is reclaimed by compaction or with its tree.
+#[must_use = "attach or delete the subtree; dropped, it stays until the tree is compacted"]
+pub struct New<T>(AnyId, PhantomData<fn() -> T>);
 
 impl<T: Class> New<T> {
     /// The same subtree, to fill a place that takes a superclass.
@@ -87,18 +142,31 @@ impl<T: Class> New<T> {
     where
         T: Is<S>,
     {
-        New(self.0.upcast())
+        New(self.0, PhantomData)
     }
 
-    /// `node` is a `T` of `core` that nothing else names.
-    #[inline]
-    pub(super) fn own(core: &Core, node: &Raw) -> Self {
-        Self(Id::new(core, node))
+    /// The same subtree as a `U`, or itself if it is not one.
+    pub fn cast<U: Class<Grammar = T::Grammar>>(self) -> Result<New<U>, Self> {
+        if U::contains(self.0.class) { Ok(New(self.0, PhantomData)) } else { Err(self) }
     }
 
+    /// `id` names a `T` that has no parent.
     #[inline]
-    pub(super) fn into_id(self) -> Id<T> {
+    pub(crate) fn own(id: AnyId) -> Self {
+        debug_assert!(T::contains(id.class));
+        Self(id, PhantomData)
+    }
+
+    /// For checks only: until `Core::expose` has seen it, a tree takes this id for that of an attached node.
+    #[inline]
+    pub(crate) fn unexposed_id(&self) -> AnyId {
         self.0
+    }
+
+    /// The subtree's root, if it is of the tree of `core` and still has no parent.
+    #[inline]
+    pub(crate) fn resolve<'t>(&self, core: &'t Core) -> Result<&'t Raw, TreeError> {
+        core.parentless(self.0, T::NAME)
     }
 }
 

@@ -3,6 +3,7 @@
 //! Invariant: all slabs lie within one range of `MOST_BYTES`. So the distance between two nodes fits in
 //! 32 bits as a count of words, and the low bits of a page's address identify it in `OWNERS`.
 
+use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
@@ -17,13 +18,17 @@ pub(super) const HUGE_PAGE: usize = 2 << 20;
 /// The alignment of every node, and the unit of distances between them.
 pub(super) const WORD: usize = 4;
 const MOST_BYTES: usize = 8 << 30;
+/// A node is at least a header, so each has a `u16` of its own if there is one for every header's worth.
+const BYTES_PER_STATUS: usize = 8;
+const STATUS_RATIO: usize = BYTES_PER_STATUS / size_of::<u16>();
 const PAGES: usize = MOST_BYTES / PAGE;
 
 static HEAP: Mutex<Option<Heap>> = Mutex::new(None);
 
-// Relaxed suffices for both: they are written before a slab is used, and whatever sends a tree to another
+// Relaxed suffices for these: they are written before a slab is used, and whatever sends a tree to another
 // thread orders that.
 static BASE: AtomicUsize = AtomicUsize::new(0);
+static STATUSES: AtomicUsize = AtomicUsize::new(0);
 static OWNERS: [AtomicPtr<Core>; PAGES] = [const { AtomicPtr::new(ptr::null_mut()) }; PAGES];
 
 struct Heap {
@@ -35,7 +40,9 @@ struct Heap {
 impl Heap {
     /// Reserves address space only. Under a limit on that, takes half of the most that is granted.
     fn reserve() -> Self {
-        let reserve = |bytes: usize| MmapOptions::new().len(bytes + HUGE_PAGE).no_reserve_swap().map_anon();
+        let reserve = |bytes: usize| {
+            MmapOptions::new().len(bytes + bytes / STATUS_RATIO + HUGE_PAGE).no_reserve_swap().map_anon()
+        };
         let map: MmapRaw = reserve(MOST_BYTES)
             .or_else(|error| {
                 let mut sizes = (1..10).map(|halvings| MOST_BYTES >> halvings);
@@ -45,8 +52,10 @@ impl Heap {
             .into();
         let base = map.as_mut_ptr().expose_provenance().next_multiple_of(HUGE_PAGE);
         BASE.store(base, Ordering::Relaxed);
+        let bytes = (map.len() - HUGE_PAGE) / (STATUS_RATIO + 1) * STATUS_RATIO;
+        STATUSES.store(base + bytes, Ordering::Relaxed);
         let mut free = FrameAllocator::new();
-        free.add_frame(base / PAGE, (base + map.len() - HUGE_PAGE) / PAGE);
+        free.add_frame(base / PAGE, (base + bytes) / PAGE);
         Self { map, free }
     }
 }
@@ -64,7 +73,7 @@ impl Slab {
         let mut heap = HEAP.lock();
         let heap = heap.get_or_insert_with(Heap::reserve);
         let Some(page) = heap.free.alloc(bytes / PAGE) else {
-            panic!("the trees of this process have used up their {} MiB", heap.map.len() >> 20);
+            panic!("the trees of this process have used up the address space reserved for them");
         };
         let start = page * PAGE;
         for page in page..page + bytes / PAGE {
@@ -77,22 +86,47 @@ impl Slab {
         }
         Self { start, bytes }
     }
+
+    /// Leaves the statuses zero, as the next owner expects them.
+    pub fn clear_statuses(&mut self) {
+        let (first, bytes) = (status(self.start).addr(), self.bytes / STATUS_RATIO);
+        // Only Linux promises zeros in pages that were given back.
+        if !(cfg!(target_os = "linux") && self.give_back(first, bytes)) {
+            // SAFETY: these are the slab's own statuses.
+            unsafe { ptr::with_exposed_provenance_mut::<u8>(first).write_bytes(0, bytes) };
+        }
+    }
+
+    /// Returns the pages of a large slab, or of its statuses, to the system. Small ones stay for the next tree.
+    fn give_back(&self, start: usize, bytes: usize) -> bool {
+        #[cfg(unix)]
+        if self.bytes >= HUGE_PAGE {
+            let heap = HEAP.lock();
+            let map = &heap.as_ref().expect("a slab comes from the heap").map;
+            let (advice, offset) = (memmap2::UncheckedAdvice::DontNeed, start - map.as_ptr().addr());
+            // SAFETY: this discards contents that nothing refers to any more.
+            return unsafe { map.unchecked_advise_range(advice, offset, bytes) }.is_ok();
+        }
+        false
+    }
 }
 
 impl Drop for Slab {
     fn drop(&mut self) {
-        let mut heap = HEAP.lock();
-        let heap = heap.as_mut().expect("a slab comes from the heap");
-        // Small slabs stay resident for the next tree.
-        #[cfg(unix)]
-        if self.bytes >= HUGE_PAGE {
-            let (advice, offset) =
-                (memmap2::UncheckedAdvice::DontNeed, self.start - heap.map.as_ptr().addr());
-            // SAFETY: this discards the slab's contents, which nothing refers to any more.
-            _ = unsafe { heap.map.unchecked_advise_range(advice, offset, self.bytes) };
-        }
-        heap.free.dealloc(self.start / PAGE, self.bytes / PAGE);
+        self.give_back(self.start, self.bytes);
+        HEAP.lock()
+            .as_mut()
+            .expect("a slab comes from the heap")
+            .free
+            .dealloc(self.start / PAGE, self.bytes / PAGE);
     }
+}
+
+/// The status of the record at `address`. It is zero in a new slab.
+#[inline(always)]
+pub(super) fn status(address: usize) -> *const Cell<u16> {
+    let index = (address - BASE.load(Ordering::Relaxed)) / BYTES_PER_STATUS;
+    ptr::with_exposed_provenance(STATUSES.load(Ordering::Relaxed) + index * size_of::<u16>())
 }
 
 /// The tree whose slab holds `address`.

@@ -8,12 +8,15 @@ use std::marker::PhantomData;
 use std::ops::Index;
 use std::slice;
 
+use super::handle::AnyId;
 use super::node::{Class, Link, Raw};
 
 /// The children in a list component. Copying the view copies no node.
 pub struct List<'t, T> {
     host: &'t Raw,
     links: &'t [Link],
+    /// Of the component in the host's record.
+    offset: usize,
     class: PhantomData<&'t T>,
 }
 
@@ -22,8 +25,13 @@ impl<'t, T: Class> List<'t, T> {
     ///
     /// The invariant holds.
     #[inline(always)]
-    pub(super) unsafe fn new(host: &'t Raw, links: &'t [Link]) -> Self {
-        Self { host, links, class: PhantomData }
+    pub(crate) unsafe fn new(host: &'t Raw, links: &'t [Link], offset: usize) -> Self {
+        Self { host, links, offset, class: PhantomData }
+    }
+
+    /// Names this list, for moving its elements to another.
+    pub fn id(self) -> ListId<T> {
+        ListId { host: AnyId::of(self.host), offset: self.offset, class: PhantomData }
     }
 
     /// The number of elements.
@@ -99,6 +107,22 @@ impl<T: Class + fmt::Debug> fmt::Debug for List<'_, T> {
         f.debug_list().entries(*self).finish()
     }
 }
+
+/// Names a list component of a node without borrowing the tree.
+#[derive(Debug)]
+pub struct ListId<T> {
+    pub(crate) host: AnyId,
+    pub(crate) offset: usize,
+    class: PhantomData<fn() -> T>,
+}
+
+impl<T> Clone for ListId<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for ListId<T> {}
 
 /// Iterates over a [`List`].
 pub struct ListIter<'t, T> {

@@ -1,13 +1,18 @@
 //! A tree: its memory, its nodes, and the handles that name them.
 #![allow(unsafe_code)]
 
-mod arena;
+pub(crate) mod arena;
+mod compare;
 pub(crate) mod component;
 mod core;
+pub(crate) mod dump;
 pub(crate) mod handle;
 mod heap;
+pub(crate) mod holder;
 pub(crate) mod list;
+pub(crate) mod navigate;
 pub(crate) mod node;
+mod status;
 pub(crate) mod traverse;
 
 use std::fmt;
@@ -21,6 +26,7 @@ use self::core::CoreBox;
 use self::handle::{Id, New};
 use self::node::{Class, Grammar, Raw, down, raw};
 use crate::cache::Slots;
+use crate::edit::Edit;
 use crate::error::{EvalError, TreeError};
 use crate::eval::schedule::{self, Attr};
 use crate::eval::{self, Limits};
@@ -54,8 +60,38 @@ impl<G: Grammar> Tree<G> {
     /// If `root` was built in another tree.
     #[track_caller]
     pub fn add_root<T: Class<Grammar = G>>(&mut self, root: New<T>) -> Id<T> {
-        let id = root.into_id();
-        Id::of(&self[id])
+        let edit = self.edit();
+        let node = TreeError::or_raise(root.resolve(edit.core));
+        // Only a reference can lead from an old root to the new one, and making one starts the statuses.
+        if edit.core.arena.has_statuses.get() {
+            edit.forget_values();
+        }
+        edit.core.statuses.roots.borrow_mut().push(node.compress());
+        edit.core.note_attached(node);
+        Id::of(down(node))
+    }
+
+    /// The roots, in the order added.
+    pub fn roots(&self) -> impl Iterator<Item = &G> {
+        // SAFETY: roots are nodes of this tree.
+        self.core.statuses.roots.borrow().clone().into_iter().map(|root| down(unsafe { Raw::expand(root) }))
+    }
+
+    /// The memory that the nodes take, with that of deleted ones, and without what tokens and values point to.
+    pub fn node_bytes(&self) -> usize {
+        self.core.arena.bytes()
+    }
+
+    #[inline]
+    pub(crate) fn core(&self) -> &Core {
+        &self.core
+    }
+
+    #[inline]
+    pub(crate) fn edit(&mut self) -> Edit<'_> {
+        let edit = Edit { core: &self.core };
+        edit.sweep();
+        edit
     }
 
     /// The node that `id` names, or why there is none. `tree[id]` panics instead.
@@ -89,9 +125,7 @@ impl<G: Grammar> Tree<G> {
 
     /// Drops every cached value, in time proportional to their number, to free memory or time a cold run.
     pub fn clear_caches(&mut self) {
-        // SAFETY: `&mut self` shows that no cached value is borrowed and no equation is running.
-        unsafe { self.core.clear_caches(Slots::Reset) };
-        self.core.evaluator.clear();
+        self.edit().forget_values();
     }
 
     /// Sets the points at which an evaluation that may never end is stopped.
@@ -113,10 +147,7 @@ impl<G: Grammar, T: Class<Grammar = G>> Index<Id<T>> for Tree<G> {
     #[inline]
     #[track_caller]
     fn index(&self, id: Id<T>) -> &T {
-        match self.try_get(id) {
-            Ok(node) => node,
-            Err(error) => panic!("{error}"),
-        }
+        TreeError::or_raise(self.try_get(id))
     }
 }
 

@@ -1,22 +1,22 @@
 //! References to nodes, and the classes that give them types.
 //!
-//! Invariant: a reference to [`Raw`], [`Node`] or a [`Class`] is the address of a record in a live tree,
+//! Invariant: a reference to [`Raw`], [`Node`](crate::Node) or a [`Class`] is the address of a record in a live tree,
 //! and the record's class is within the reference's class. The types have no size; the record is reached
 //! through the slab's exposed provenance.
 
 use std::cell::UnsafeCell;
-use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Range;
 use std::panic::RefUnwindSafe;
 use std::ptr::{self, with_exposed_provenance};
 
 use super::Core;
 use super::component::Site;
 use super::heap::{self, WORD};
-use super::traverse::Preorder;
+use crate::error::TreeError;
 use crate::eval::schedule::Step;
-use crate::schema::{ClassInfo, Kind, Schema};
+use crate::reflect::AttributeInfo;
+use crate::schema::{ClassInfo, Schema, TokenInfo};
+use crate::token::Datum;
 
 /// How far to prefetch for the next few nodes, and for the large subtree after this one, whose root is at
 /// its far end.
@@ -28,21 +28,26 @@ pub(crate) const FAR: usize = 32 << 10;
 /// # Safety
 ///
 /// Only `grammar!` implements this: the type is a transparent wrapper of the untyped node, and the records
-/// of the classes in its range all begin with its own.
+/// of the classes that it contains all begin with its own, if it has one. `Sort` contains them too.
 pub unsafe trait Class: Sized + 'static {
     /// The grammar's `ASTNode`.
     type Grammar: Grammar;
     /// The name in the grammar.
     const NAME: &'static str;
+    /// What can stand where one of this class does: the nearest abstract class at or above this one,
+    /// other than `ASTNode`, that is some child's type; or else this class.
+    type Sort: Class<Grammar = Self::Grammar>;
+
+    /// Whether the concrete class with this number is one of these.
     #[doc(hidden)]
-    const NUMBERS: Range<u16>;
+    fn contains(class: u16) -> bool;
 }
 
 /// The class is `S` or a subclass of it.
 ///
 /// # Safety
 ///
-/// Only `grammar!` implements this: the range of `Self` is within that of `S`.
+/// Only `grammar!` implements this: `S` contains every class that `Self` does.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a kind of `{S}`")]
 pub unsafe trait Is<S>: Class {}
 
@@ -62,58 +67,24 @@ pub unsafe trait Grammar: Class<Grammar = Self> {
     #[doc(hidden)]
     const STEPS: &'static [Step];
     #[doc(hidden)]
-    fn builder(site: Site<'_, Self>) -> Self::Builder<'_>;
-}
-
-/// What every node can do. Each class derefs to its superclass, and `ASTNode` to this.
-#[repr(transparent)]
-pub struct Node<G>(Raw, PhantomData<G>);
-
-impl<G: Grammar> Node<G> {
+    const ATTRIBUTES: &'static [AttributeInfo];
     #[doc(hidden)]
-    #[inline(always)]
-    pub fn wrap(node: &G) -> &Self {
-        // SAFETY: both are transparent wrappers of `Raw`.
-        unsafe { &*ptr::from_ref(node).cast() }
-    }
-
-    /// This node as a `T`, if it is one.
-    #[inline(always)]
-    pub fn cast<T: Class<Grammar = G>>(&self) -> Option<&T> {
-        // SAFETY: the grammar is the same and the class was checked.
-        self.is::<T>().then(|| unsafe { self.0.typed() })
-    }
-
-    /// Whether this node's class is `T` or a subclass of it.
-    #[inline(always)]
-    pub fn is<T: Class<Grammar = G>>(&self) -> bool {
-        T::NUMBERS.contains(&self.0.class())
-    }
-
-    /// The node that holds this one as a child, in an option or in a list. A root has none.
-    #[inline]
-    pub fn parent(&self) -> Option<&G> {
-        self.0.parent().map(down)
-    }
-
-    /// The nodes of class `T` below this one, in preorder, without this one. Uses no stack per level.
-    pub fn descendants<T: Class<Grammar = G>>(&self) -> impl Iterator<Item = &T> {
-        Preorder::new(&self.0).skip(1).filter(|node| T::NUMBERS.contains(&node.class())).map(down)
-    }
-
-    /// The name of this node's own class.
-    pub fn class_name(&self) -> &'static str {
-        self.0.info().name
-    }
+    fn builder(site: Site<'_, Self>) -> Self::Builder<'_>;
+    #[doc(hidden)]
+    fn site<'t>(builder: Self::Builder<'t>) -> Site<'t, Self>;
+    /// Calls `work` with a constant for the first class that has the same layout as `class`, and with how much
+    /// later the number and the places of `class` are. Once inlined, code that reads the schema is specialised.
+    #[doc(hidden)]
+    fn with_layout<R>(class: u16, work: impl FnOnce(&'static ClassInfo, u16) -> R) -> R;
 }
 
 /// The start of every record.
 #[repr(C)]
 pub struct Header {
-    pub(super) class: u16,
+    pub(crate) class: u16,
     /// Which component of which class holds this node; 0 if none does.
-    pub(super) place: u16,
-    pub(super) parent: Link,
+    pub(crate) place: u16,
+    pub(crate) parent: Link,
 }
 
 /// The distance in words from a node to another record of its tree; 0 for none.
@@ -235,33 +206,32 @@ impl Raw {
         self.core().schema.class(self.class())
     }
 
+    /// Whether this node is `top` or below it.
+    pub(crate) fn is_within(&self, top: &Self) -> bool {
+        std::iter::successors(Some(self), |node| node.parent()).any(|node| ptr::eq(node, top))
+    }
+
+    /// Where this node has one of its tokens.
+    #[inline(always)]
+    pub(crate) fn token(&self, token: &TokenInfo) -> *const u8 {
+        with_exposed_provenance(self.address() + token.field.offset)
+    }
+
+    /// The value of one of this node's tokens, if its type is a `Token`.
+    pub(crate) fn datum(&self, token: &TokenInfo) -> Option<Datum> {
+        // SAFETY: the operation is that of the token's type.
+        token.ops.codec.map(|codec| unsafe { (codec.encode)(self.token(token)) })
+    }
+
+    pub(crate) fn try_datum(&self, token: &TokenInfo) -> Result<Datum, TreeError> {
+        self.datum(token).ok_or_else(|| TreeError::unsupported(self.info(), token, "ag_runtime::Token"))
+    }
+
     #[inline]
-    fn index(&self, info: &ClassInfo) -> usize {
+    pub(crate) fn index(&self, info: &ClassInfo) -> usize {
         let offset = info.index_at.expect("the class can stand in a list");
         // SAFETY: the schema has an index here, which is zero until the node is put in a list.
         unsafe { with_exposed_provenance::<u32>(self.address() + offset).read() as usize }
-    }
-}
-
-/// The class, and the last steps of the path from the root.
-impl fmt::Debug for Raw {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const MOST_STEPS: usize = 8;
-        let (mut top, mut steps) = (self, Vec::new());
-        while let Some(parent) = top.parent().filter(|_| steps.len() < MOST_STEPS) {
-            let held = parent.info().children.iter().find(|component| component.place == top.place());
-            let held = held.expect("a node's place is a component of its parent");
-            steps.push((held.name, (held.kind == Kind::List).then(|| top.index(top.info()))));
-            top = parent;
-        }
-        f.write_str(self.info().name)?;
-        if !steps.is_empty() {
-            write!(f, " at {}{}", if top.parent().is_some() { "..." } else { "" }, top.info().name)?;
-        }
-        steps.iter().rev().try_for_each(|(name, index)| match index {
-            Some(index) => write!(f, ".{name}[{index}]"),
-            None => write!(f, ".{name}"),
-        })
     }
 }
 
@@ -282,7 +252,7 @@ pub fn up<T: Is<S>, S: Class>(node: &T) -> &S {
 /// A node of `T`'s grammar, known to be a `T`. After a match on the class number the check is free.
 #[inline(always)]
 pub fn down<T: Class>(node: &Raw) -> &T {
-    assert!(T::NUMBERS.contains(&node.class()), "dispatch chose the wrong class");
+    assert!(T::contains(node.class()), "dispatch chose the wrong class");
     // SAFETY: the class was just checked; untyped nodes never pass from one grammar's code to another's.
     unsafe { node.typed() }
 }
@@ -303,12 +273,16 @@ pub fn index<G: Grammar>(element: &Raw) -> usize {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __class {
-    ($name:ident, $text:literal, $grammar:ident, $numbers:expr, [$($above:ident)*]) => {
-        // SAFETY: the generator numbers subclasses within their superclass, and nests their records.
+    ($name:ident, $text:literal, $grammar:ident, $sort:ident, $numbers:pat, [$($above:ident)*]) => {
+        // SAFETY: the generator lists the class's concrete classes, and nests their records.
         unsafe impl $crate::Class for $name {
             type Grammar = $grammar;
             const NAME: &'static ::core::primitive::str = $text;
-            const NUMBERS: ::core::ops::Range<::core::primitive::u16> = $numbers;
+            type Sort = $sort;
+            #[inline(always)]
+            fn contains(class: ::core::primitive::u16) -> ::core::primitive::bool {
+                ::core::matches!(class, $numbers)
+            }
         }
         $(
             // SAFETY: as above.

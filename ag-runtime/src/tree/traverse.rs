@@ -1,36 +1,67 @@
 //! Walks a tree by its schema, with no stack per level.
 
-use std::ptr::with_exposed_provenance;
+use std::marker::PhantomData;
 
-use super::component::Children;
-use super::node::{Link, NEAR, Raw};
-use crate::schema::{ComponentInfo, Kind, Schema};
+use super::holder::Holder;
+use super::node::{Class, Grammar, NEAR, Raw, down};
+use crate::schema::{ClassInfo, ComponentInfo, Kind};
 
 /// A node and all below it, each before its children.
+#[derive(Clone)]
 pub(crate) struct Preorder<'t> {
-    schema: &'static Schema,
-    /// The next node is last.
+    next: Option<&'t Raw>,
+    /// The node after `next` and its subtree is last.
     waiting: Vec<&'t Raw>,
 }
 
 impl<'t> Preorder<'t> {
+    #[inline]
     pub fn new(root: &'t Raw) -> Self {
-        Self { schema: root.core().schema, waiting: vec![root] }
+        Self { next: Some(root), waiting: Vec::new() }
+    }
+
+    #[inline]
+    pub fn peek(&self) -> Option<&'t Raw> {
+        self.next
     }
 
     /// The next node. What is below it comes later only for the components that `enters` accepts.
     #[inline(always)]
     pub fn next_entering(&mut self, enters: impl Fn(&ComponentInfo) -> bool) -> Option<&'t Raw> {
-        let node = self.waiting.pop()?;
+        let node = self.next?;
+        self.pass(node, node.info(), enters);
+        Some(node)
+    }
+
+    /// Like `next`, with the code for each layout of the grammar `G` specialised.
+    #[inline(always)]
+    pub fn next_in<G: Grammar>(&mut self) -> Option<&'t Raw> {
+        let node = self.next?;
+        G::with_layout(
+            node.class(),
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |info, _| self.pass(node, info, |_| true),
+        );
+        Some(node)
+    }
+
+    /// Moves on from `node`, which is `next` and has the layout `info`.
+    #[inline(always)]
+    pub fn pass(&mut self, node: &'t Raw, info: &'static ClassInfo, enters: impl Fn(&ComponentInfo) -> bool) {
         node.prefetch(NEAR);
-        for component in self.schema.class(node.class()).children.iter().rev().filter(|it| enters(it)) {
-            // SAFETY: the component is one of this node's class, and its links lead to nodes of this tree.
-            unsafe {
-                let links = links(node, component).iter().rev();
-                self.waiting.extend(links.map(|link| Raw::at(link.target(node))));
+        let mut first = None;
+        for component in info.children.iter().rev().filter(|component| enters(component)) {
+            let mut children = Holder { host: node, component }.children();
+            if let Some(later) = first.take() {
+                self.waiting.push(later);
+            }
+            if component.kind == Kind::Child {
+                first = children.next()
+            } else {
+                self.waiting.extend(children.rev())
             }
         }
-        Some(node)
+        self.next = first.or_else(|| self.waiting.pop());
     }
 }
 
@@ -43,21 +74,68 @@ impl<'t> Iterator for Preorder<'t> {
     }
 }
 
-/// The links to the children in one component.
-///
-/// # Safety
-///
-/// `component` is one of the class of `node`.
-#[inline]
-unsafe fn links<'t>(node: &'t Raw, component: &ComponentInfo) -> &'t [Link] {
-    let field = with_exposed_provenance::<Link>(node.address() + component.offset);
-    // SAFETY: the schema gives the field's offset and kind; the element type does not affect its layout.
-    unsafe {
-        match component.kind {
-            Kind::Child | Kind::Optional => {
-                std::slice::from_raw_parts(field, usize::from(*field != Link::NONE))
+/// The nodes of class `T` below a node, in preorder.
+pub struct Descendants<'t, T>(Preorder<'t>, PhantomData<&'t T>);
+
+impl<'t, T: Class> Descendants<'t, T> {
+    pub(super) fn new(node: &'t Raw) -> Self {
+        let mut walk = Preorder::new(node);
+        walk.next();
+        Self(walk, PhantomData)
+    }
+}
+
+impl<'t, T: Class> Iterator for Descendants<'t, T> {
+    type Item = &'t T;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'t T> {
+        loop {
+            let node = self.0.next_in::<T::Grammar>()?;
+            if T::contains(node.class()) {
+                return Some(down(node));
             }
-            Kind::List => (*field.cast::<Children<()>>()).links(node),
         }
     }
+}
+
+impl<T> Clone for Descendants<'_, T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
+
+/// What a visitor's method wants next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visit {
+    /// Go on, into this node's children.
+    Continue,
+    /// Go on, but not below this node.
+    Skip,
+    /// End the walk.
+    Stop,
+    /// Ask the method for the next supertype, as a method that is not implemented does.
+    Fallback,
+}
+
+impl Visit {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn or(self, fallback: impl FnOnce() -> Self) -> Self {
+        if self == Self::Fallback { fallback() } else { self }
+    }
+}
+
+/// Calls `visit` on `root` and below it, as far as it asks. Returns whether it went to the end.
+#[inline]
+pub fn visit<'t, G: Grammar>(root: &'t Raw, mut visit: impl FnMut(&'t Raw) -> Visit) -> bool {
+    let mut walk = Preorder::new(root);
+    while let Some(node) = walk.peek() {
+        match visit(node) {
+            Visit::Continue | Visit::Fallback => walk.next_in::<G>(),
+            Visit::Skip => walk.next_entering(|_| false),
+            Visit::Stop => return false,
+        };
+    }
+    true
 }

@@ -1,0 +1,204 @@
+//! The methods of a class: accessors, setters, counts, and what it has from types that `Deref` does not reach.
+
+use ag_core::model::{ClassId, ComponentId, Content, TokenType};
+use ag_core::syntax::grammar::Count;
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+
+use super::classes::field;
+use super::{Emitter, exhaustive, ident, number, pattern};
+
+/// One of the associated functions that change a component.
+struct Setter {
+    name: String,
+    doc: &'static str,
+    value: Option<TokenStream>,
+    result: TokenStream,
+    /// It may use `tree`, `id` and `value`.
+    body: TokenStream,
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn members(&self, class: ClassId) -> TokenStream {
+        let (name, members) = (self.class(class), &self.plan.members[class.0]);
+        let accessors =
+            self.plan.records[class.0].components.iter().map(|&component| self.accessor(component));
+        let setters = self.classes[class].components.iter().flat_map(|&component| self.setters(component));
+        let setters = setters.filter_map(|setter| self.setter(class, &setter, &setter.body));
+        let shared = members.shared.iter().map(|components| self.shared(class, components));
+        let forwarded = members.forwarded.iter().map(|&attribute| self.forwarded(attribute));
+        let counts = self.classes[class]
+            .supertypes
+            .iter()
+            .any(|&it| self.classes[it].is_counted)
+            .then(|| self.counts(class));
+        let elements = self.elements(class);
+        quote!(impl #name { #(#accessors)* #(#setters)* #(#shared)* #(#forwarded)* #counts } #elements)
+    }
+
+    fn accessor(&self, id: ComponentId) -> TokenStream {
+        let component = &self.classes[id];
+        let (method, record, field) = (ident(&component.rust), self.record(component.owner), field(id));
+        let (result, value) = self.view(id, &quote!(__rt::component!(self, #record, #field)));
+        let doc = match &component.content {
+            Content::Children(Count::One, _) => "A child.",
+            Content::Children(Count::Optional, _) => "An optional child.",
+            Content::Children(Count::List, _) => "A list of children.",
+            Content::Token(TokenType::Reference(_)) => {
+                "A reference, unless it is not set or its target is not in the tree."
+            }
+            Content::Token(_) => "A token.",
+        };
+        quote!(#[doc = #doc] #[inline] pub fn #method(&self) -> #result { #value })
+    }
+
+    fn setters(&self, id: ComponentId) -> Vec<Setter> {
+        let component = &self.classes[id];
+        let (owner, record, field) = (self.class(component.owner), self.record(component.owner), field(id));
+        let (field, is_source) = (quote!(__rt::field!(#owner, #record, #field)), component.marks.is_source);
+        let target = quote!(tree, id.upcast::<Self>().upcast());
+        let stem = component.rust.strip_suffix('_').unwrap_or(&component.rust);
+        let (input, stored) = self.input(id, &quote!(value));
+        let set = |doc, body| Setter {
+            name: format!("set_{stem}"),
+            doc,
+            value: Some(input.clone()),
+            result: quote!(()),
+            body,
+        };
+        let lend = |doc, result, body| Setter { name: format!("{stem}_mut"), doc, value: None, result, body };
+        match &component.content {
+            &Content::Children(Count::List, element) => {
+                let element = self.class(element);
+                vec![lend(
+                    "Edits the list.",
+                    quote!(::ag_runtime::ListMut<'_, #element>),
+                    quote!(#field.list(#target)),
+                )]
+            }
+            Content::Children(..) => {
+                vec![set("Replaces the child, and deletes the old one.", quote!(#field.set(#target, value)))]
+            }
+            Content::Token(ty) => {
+                let (token, owned) = (quote!(#field.token(#target, #is_source)), self.stored(ty));
+                let set = set("Replaces the token.", quote!({ let value = #stored; *#token = value; }));
+                match ty {
+                    TokenType::Text
+                    | TokenType::Symbol
+                    | TokenType::Primitive(_)
+                    | TokenType::Reference(_) => vec![set],
+                    _ => vec![
+                        set,
+                        lend(
+                            "Lends the token out for change, which counts as one edit.",
+                            quote!(&mut #owned),
+                            token,
+                        ),
+                    ],
+                }
+            }
+        }
+    }
+
+    fn setter(
+        &self,
+        class: ClassId,
+        Setter { name, doc, value, result, .. }: &Setter,
+        body: &TokenStream,
+    ) -> Option<TokenStream> {
+        let value = value.iter();
+        self.unless_taken(class, name, |name| {
+            quote! {
+                #[doc = #doc]
+                #[inline]
+                #[track_caller]
+                pub fn #name(tree: &mut ::ag_runtime::Tree<ASTNode>, id: ::ag_runtime::Id<impl ::ag_runtime::Is<Self>> #(, value: #value)*) -> #result {
+                    #body
+                }
+            }
+        })
+    }
+
+    /// The accessor and the setters of a component that each member of a sum type has for itself.
+    fn shared(&self, class: ClassId, components: &[ComponentId]) -> TokenStream {
+        let dispatch = |scrutinee: TokenStream, call: &dyn Fn(Ident) -> TokenStream| {
+            let arms = self
+                .classes
+                .concrete(class)
+                .map(|member| (pattern(&[self.classes.number(member)]), call(self.class(member))));
+            exhaustive(&scrutinee, arms.collect())
+        };
+        let (result, _) = self.view(components[0], &quote!());
+        let accessor = self.unless_taken(class, &self.classes[components[0]].rust, |method| {
+            let value = dispatch(quote!(__rt::raw(self).class()), &|member| quote!(__rt::down::<#member>(__rt::raw(self)).#method()));
+            quote!(#[doc = "A component of every alternative."] #[inline] pub fn #method(&self) -> #result { #value })
+        });
+        let is_free = |setter: &Setter| {
+            self.classes.concrete(class).all(|it| !self.plan.members[it.0].taken.contains(&setter.name))
+        };
+        let setters = self.setters(components[0]).into_iter().filter(is_free).filter_map(|setter| {
+            let (name, value) = (ident(&setter.name), setter.value.as_ref().map(|_| quote!(value)));
+            let call = |member| quote!(#member::#name(tree, __rt::narrow::<#member>(id.erase()), #value));
+            self.setter(class, &setter, &dispatch(quote!(__rt::class_of(id.erase())), &call))
+        });
+        quote!(#accessor #(#setters)*)
+    }
+
+    fn forwarded(&self, id: usize) -> TokenStream {
+        let (attribute, signature) = (&self.model.attributes[id], self.signature(id));
+        let (name, class) = (&attribute.written.item.name, self.class(attribute.written.class));
+        let params: Vec<Ident> =
+            (0..attribute.syntax.params.len()).map(|position| format_ident!("__{position}")).collect();
+        let positions = (0..params.len()).map(number);
+        let doc = format!("See [`{class}::{name}`].");
+        quote! {
+            #[doc = #doc]
+            #[inline]
+            pub fn #name<'t: 'a, 'a>(&'t self #(, #params: __rt::Param<'t, 'a, #signature, #positions>)*) -> __rt::Out<'t, #signature> {
+                #class::#name(__rt::up::<Self, #class>(self) #(, #params)*)
+            }
+        }
+    }
+
+    fn counts(&self, class: ClassId) -> TokenStream {
+        let methods = [
+            (
+                "modification_count",
+                "How many edits there have been at or below this node. It wraps.",
+                quote!(semantic.wrapping_add(source)),
+            ),
+            (
+                "semantic_modification_count",
+                "Those of them that were not to source information.",
+                quote!(semantic),
+            ),
+            ("source_modification_count", "Those of them that were to source information.", quote!(source)),
+        ];
+        let methods = methods.into_iter().filter_map(|(name, doc, value)| {
+            self.unless_taken(class, name, |name| {
+                quote! {
+                    #[doc = #doc]
+                    pub fn #name(&self) -> ::core::primitive::u32 { let [semantic, source] = __rt::counts(__rt::raw(self)); #value }
+                }
+            })
+        });
+        methods.collect()
+    }
+
+    /// A named list, which is a node with just the list `items`, can be iterated over.
+    fn elements(&self, class: ClassId) -> Option<TokenStream> {
+        let [(list, Count::List, element)] = self.classes.children(class).collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let (name, element, list) = (self.class(class), self.class(element), ident(&self.classes[list].rust));
+        (list == "items").then(|| {
+            quote! {
+                impl<'t> ::core::iter::IntoIterator for &'t #name {
+                    type Item = &'t #element;
+                    type IntoIter = ::ag_runtime::ListIter<'t, #element>;
+                    fn into_iter(self) -> Self::IntoIter { self.#list().iter() }
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,175 @@
+//! Orders the declared classes into a tree, and finds the supertypes that the tree leaves out.
+//!
+//! Sum types overlap, so the types form a DAG. Records nest along a tree, and so does `Deref`. The largest
+//! sums that fit one become ordinary abstract classes; each other one is a *union*, a leaf of the tree whose
+//! members are elsewhere.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::diagnostic::Diagnostic;
+use crate::syntax::grammar::{Class, File, Name};
+
+pub(super) const TOP: &str = "ASTNode";
+/// Each level is a `Deref`, and rustc follows only so many.
+const MOST_DEPTH: usize = 64;
+
+pub(super) struct Hierarchy<'f> {
+    pub declared: BTreeMap<&'f str, &'f Class>,
+    /// The children of each class in the tree, by name.
+    pub subclasses: BTreeMap<&'f str, Vec<&'f Class>>,
+    /// The supertypes of each class, direct or not, without itself and `ASTNode`.
+    pub supertypes: BTreeMap<&'f str, BTreeSet<&'f str>>,
+    pub unions: BTreeSet<&'f str>,
+}
+
+impl<'f> Hierarchy<'f> {
+    /// It goes no further than an error that would make the rest meaningless.
+    pub fn new(files: &'f [File], errors: &mut Vec<Diagnostic>) -> Option<Self> {
+        let declared = declarations(files, errors);
+        let supertypes = supertypes(&declared, &direct_supertypes(&declared, errors), errors)?;
+        let mut hierarchy =
+            Self { declared, subclasses: BTreeMap::new(), supertypes, unions: BTreeSet::new() };
+        let bases = hierarchy.choose_bases();
+        for (name, &class) in &hierarchy.declared {
+            hierarchy.subclasses.entry(bases.get(name).unwrap_or(&TOP)).or_default().push(class);
+        }
+        Some(hierarchy)
+    }
+
+    fn choose_bases(&mut self) -> BTreeMap<&'f str, &'f str> {
+        let is_sum = |name: &str| !self.declared[name].alternatives.is_empty();
+        let written = |name: &str| {
+            self.declared.get_key_value(&*self.declared[name].base.as_ref()?.text).map(|(base, _)| *base)
+        };
+        let mut bases: BTreeMap<&str, &str> =
+            self.declared.keys().filter_map(|&name| Some((name, written(name)?))).collect();
+        // The classes in each sum, apart from those that are in it by way of their superclass.
+        let mut members = BTreeMap::<&str, Vec<&str>>::new();
+        for (&name, supertypes) in self.supertypes.iter().filter(|(name, _)| !is_sum(name)) {
+            let is_own = |sum: &&&str| {
+                is_sum(sum) && written(name).is_none_or(|base| !self.supertypes[base].contains(**sum))
+            };
+            supertypes.iter().filter(is_own).for_each(|sum| members.entry(sum).or_default().push(name));
+        }
+        let mut sums: Vec<_> = members.into_iter().collect();
+        sums.sort_by_key(|(sum, members)| (Reverse(members.len()), self.supertypes[sum].len()));
+        for (sum, members) in sums {
+            let base = bases.get(members[0]).copied();
+            let fits =
+                members.iter().all(|member| written(member).is_none() && bases.get(member).copied() == base);
+            if fits && base.is_none_or(|base| self.supertypes[sum].contains(base)) {
+                bases.extend(
+                    base.map(|base| (sum, base))
+                        .into_iter()
+                        .chain(members.into_iter().map(|member| (member, sum))),
+                );
+            } else {
+                self.unions.insert(sum);
+            }
+        }
+        for &union in &self.unions {
+            let in_tree = self.supertypes[union].iter().filter(|above| !self.unions.contains(**above));
+            bases.extend(
+                in_tree.max_by_key(|above| self.supertypes[**above].len()).map(|&base| (union, base)),
+            );
+        }
+        bases
+    }
+}
+
+fn declarations<'f>(files: &'f [File], errors: &mut Vec<Diagnostic>) -> BTreeMap<&'f str, &'f Class> {
+    let mut declared = BTreeMap::<&str, &Class>::new();
+    for class in files.iter().flat_map(|file| &file.classes) {
+        let Name { text, span } = &class.name;
+        if text == TOP {
+            errors.push(Diagnostic::new(
+                *span,
+                format!("`{TOP}` is predefined, as the superclass of all classes"),
+            ));
+        } else if let Some(first) = declared.get(text.as_str()) {
+            let error = Diagnostic::new(*span, format!("the class `{text}` is declared twice"));
+            errors.push(error.related(first.name.span, "first declared here"));
+        } else {
+            declared.insert(text, class);
+        }
+    }
+    declared
+}
+
+fn direct_supertypes<'f>(
+    declared: &BTreeMap<&'f str, &'f Class>,
+    errors: &mut Vec<Diagnostic>,
+) -> BTreeMap<&'f str, Vec<&'f str>> {
+    let mut direct: BTreeMap<&str, Vec<&str>> = declared.keys().map(|&name| (name, Vec::new())).collect();
+    for (&name, class) in declared {
+        for base in class.base.iter().filter(|base| base.text != TOP) {
+            match declared.get(&*base.text) {
+                None => errors.push(unknown(base)),
+                Some(sum) if !sum.alternatives.is_empty() => {
+                    let error = Diagnostic::new(
+                        base.span,
+                        format!("`{}` is a sum type, so it has no subclasses", base.text),
+                    );
+                    errors.push(error.related(sum.name.span, format!("add `| {name}` here")));
+                }
+                Some(_) => direct.entry(name).or_default().push(&base.text),
+            }
+        }
+        for alternative in &class.alternatives {
+            match direct.get_mut(&*alternative.text) {
+                Some(supertypes) => supertypes.push(name),
+                None => errors.push(unknown(alternative)),
+            }
+        }
+    }
+    direct
+}
+
+/// Settles one level of the hierarchy at a time. What is left over lies on a cycle, below one, or too deep.
+fn supertypes<'f>(
+    declared: &BTreeMap<&'f str, &'f Class>,
+    direct: &BTreeMap<&'f str, Vec<&'f str>>,
+    errors: &mut Vec<Diagnostic>,
+) -> Option<BTreeMap<&'f str, BTreeSet<&'f str>>> {
+    let mut settled = BTreeMap::<&str, BTreeSet<&str>>::new();
+    let mut waiting: Vec<&str> = declared.keys().copied().collect();
+    for depth in 0.. {
+        let level: Vec<&str> = waiting
+            .extract_if(.., |name| direct[name].iter().all(|above| settled.contains_key(above)))
+            .collect();
+        let Some(first) = level.first() else { break };
+        if depth == MOST_DEPTH {
+            errors.push(Diagnostic::new(
+                declared[first].name.span,
+                format!("`{first}` has more than {MOST_DEPTH} superclasses"),
+            ));
+            return None;
+        }
+        for name in level {
+            let all =
+                direct[name].iter().flat_map(|above| settled[above].iter().chain([above])).copied().collect();
+            settled.insert(name, all);
+        }
+    }
+    let mut seen = BTreeSet::new();
+    for &start in &waiting {
+        let above = |name: &&'f str| direct[name].iter().copied().find(|above| !settled.contains_key(above));
+        let mut path = Vec::new();
+        let end = std::iter::successors(Some(start), above)
+            .inspect(|name| path.push(*name))
+            .find(|name| !seen.insert(*name))?;
+        let lap = &path[path.iter().position(|name| *name == end)?..];
+        if lap.len() > 1 {
+            errors.push(Diagnostic::new(
+                declared[end].name.span,
+                format!("`{end}` inherits from itself: {}", lap.join(" : ")),
+            ));
+        }
+    }
+    waiting.is_empty().then_some(settled)
+}
+
+pub(super) fn unknown(class: &Name) -> Diagnostic {
+    Diagnostic::new(class.span, format!("the grammar has no class `{}`", class.text))
+}

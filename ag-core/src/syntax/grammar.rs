@@ -1,0 +1,106 @@
+//! What a grammar file says, in whichever format.
+
+use super::java::{Parser, Token};
+use super::{ast, parseq};
+use crate::diagnostic::Diagnostic;
+use crate::source::{FileId, Sources, Span};
+
+/// Reads one file. Its first word tells its format, as some projects name both kinds `.ast`.
+pub fn parse(sources: &Sources, file: FileId, errors: &mut Vec<Diagnostic>) -> File {
+    match Parser::new(sources, file, errors) {
+        None => File::default(),
+        Some(parser) if parser.token == Token::Word("package") || sources[file].path.ends_with(".parseq") => {
+            parseq::parse(parser, errors)
+        }
+        Some(parser) => ast::parse(parser, errors),
+    }
+}
+
+#[derive(Default)]
+pub struct File {
+    pub classes: Vec<Class>,
+    pub regions: Vec<Name>,
+    /// The classes that count their modifications.
+    pub counted: Vec<Name>,
+    /// Settable fields that are declared apart from their class.
+    pub fields: Vec<(Name, Component)>,
+    pub implemented: Vec<Implemented>,
+    /// `Element` is another name for `ASTNode`.
+    pub has_element: bool,
+}
+
+#[derive(Clone)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+pub struct Class {
+    pub name: Name,
+    pub is_abstract: bool,
+    pub base: Option<Name>,
+    pub components: Vec<Component>,
+    /// A sum type has some, and nothing else.
+    pub alternatives: Vec<Name>,
+}
+
+impl Class {
+    pub(super) fn concrete(name: Name, components: Vec<Component>) -> Self {
+        Self { name, is_abstract: false, base: None, components, alternatives: Vec::new() }
+    }
+
+    pub(super) fn sum(name: Name, alternatives: Vec<Name>) -> Self {
+        Self { name, is_abstract: true, base: None, components: Vec::new(), alternatives }
+    }
+}
+
+pub struct Component {
+    pub name: Name,
+    pub form: Form,
+    pub marks: Marks,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Marks {
+    pub is_nta: bool,
+    /// Structural equality skips it.
+    pub is_ignored: bool,
+    /// A change to it counts as one of source information.
+    pub is_source: bool,
+    /// The constructor does not take it, and equality skips it.
+    pub is_field: bool,
+    pub is_nullable: bool,
+}
+
+pub enum Form {
+    Children(Count, Name),
+    /// A token with no type written is a string.
+    Token(Option<JavaType>),
+}
+
+/// How many children a component holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Count {
+    One,
+    Optional,
+    List,
+}
+
+pub enum JavaType {
+    /// The dotted name, and the type arguments. A wildcard stands as its bound, or as `Object`.
+    Named(Vec<String>, Vec<JavaType>),
+    Array(Box<JavaType>),
+}
+
+/// An attribute whose value comes from a function.
+pub struct Implemented {
+    pub class: Name,
+    pub name: Name,
+    /// With no list at all it is cached.
+    pub params: Option<Vec<(Name, JavaType)>>,
+    pub result: JavaType,
+    pub is_nullable: bool,
+    /// Rust paths.
+    pub function: String,
+    pub start: Option<String>,
+}

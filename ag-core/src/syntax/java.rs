@@ -1,0 +1,242 @@
+//! The words, comments, annotations and Java types that both grammar formats are made of.
+//!
+//! ```text
+//! marks    = ("@" NAME)*
+//! type     = NAME ("." NAME)* ("<" argument ("," argument)* ">")? ("[" "]")*
+//! argument = type | "?" (("extends" | "super") type)?
+//! ```
+
+use std::fmt;
+
+use super::grammar::{JavaType, Marks, Name};
+use crate::diagnostic::Diagnostic;
+use crate::source::{FileId, Sources};
+
+const MOST_TYPE_NESTING: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Token<'s> {
+    Word(&'s str),
+    Sign(char),
+    Produces,
+    Quoted,
+    OpenComment,
+    End,
+}
+
+impl fmt::Display for Token<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Word(word) => write!(f, "`{word}`"),
+            Self::Sign(char::REPLACEMENT_CHARACTER) => f.write_str("a byte that is not UTF-8"),
+            Self::Sign(sign) if sign.is_ascii_graphic() => write!(f, "`{sign}`"),
+            Self::Sign(sign) => write!(f, "the character U+{:04X}", u32::from(*sign)),
+            Self::Quoted => f.write_str("a string"),
+            Self::Produces => f.write_str("`::=`"),
+            Self::OpenComment => f.write_str("a comment that is never closed"),
+            Self::End => f.write_str("the end of the file"),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Parser<'s> {
+    file: FileId,
+    text: &'s str,
+    pub token: Token<'s>,
+    start: usize,
+    end: usize,
+    last_end: usize,
+}
+
+pub(super) type Parsed<T> = Result<T, Diagnostic>;
+
+impl<'s> Parser<'s> {
+    /// `None` after an error, if the file is not text.
+    pub fn new(sources: &'s Sources, file: FileId, errors: &mut Vec<Diagnostic>) -> Option<Self> {
+        let mut parser =
+            Self { file, text: &sources[file].text, token: Token::End, start: 0, end: 0, last_end: 0 };
+        if parser.text.contains('\0') {
+            let error = Diagnostic::new(file.span(0..0), "this file is not UTF-8 text");
+            errors.push(error.help("if it was saved as UTF-16 or \"Unicode\", save it again as UTF-8"));
+            return None;
+        }
+        parser.advance();
+        Some(parser)
+    }
+
+    /// The token `count` places after the current one.
+    pub fn peek(&self, count: usize) -> Token<'s> {
+        let mut ahead = *self;
+        (0..count).for_each(|_| ahead.advance());
+        ahead.token
+    }
+
+    /// Whether the current token is the first on its line.
+    pub fn starts_line(&self) -> bool {
+        self.text[self.last_end..self.start].contains(['\n', '\r'])
+    }
+
+    /// Takes these words and signs, if they all come next.
+    pub fn eat_phrase(&mut self, phrase: &[&str]) -> bool {
+        let mut ahead = *self;
+        let is_next = phrase.iter().all(|part| {
+            let is_part = ahead.text[ahead.start..ahead.end] == **part;
+            ahead.advance();
+            is_part
+        });
+        if is_next {
+            *self = ahead;
+        }
+        is_next
+    }
+
+    /// `modification counts: A, B`, if that comes next.
+    pub fn counted_classes(&mut self) -> Parsed<Vec<Name>> {
+        let mut names = Vec::new();
+        while if names.is_empty() { self.eat_phrase(&["modification", "counts", ":"]) } else { self.eat(',') }
+        {
+            names.push(self.name("a class")?);
+        }
+        Ok(names)
+    }
+
+    /// The annotations in front of a component.
+    pub fn marks(&mut self) -> Parsed<Marks> {
+        let mut marks = Marks::default();
+        while self.eat('@') {
+            let name = self.name("an annotation")?;
+            match name.text.as_str() {
+                "ignoreForEquality" => marks.is_ignored = true,
+                "source" => marks.is_source = true,
+                "field" => marks.is_field = true,
+                // A node owns its containers, and sees every change to them.
+                "tracked" => {}
+                "Nullable" => marks.is_nullable = true,
+                other => {
+                    let error = Diagnostic::new(name.span, format!("there is no annotation `@{other}`"));
+                    return Err(
+                        error.help("there are `@ignoreForEquality`, `@source`, `@tracked` and `@field`")
+                    );
+                }
+            }
+        }
+        Ok(marks)
+    }
+
+    pub fn java_type(&mut self, depth: usize) -> Parsed<JavaType> {
+        if depth > 0 && self.eat('?') {
+            let Token::Word("extends" | "super") = self.token else {
+                return Ok(JavaType::Named(vec!["Object".into()], Vec::new()));
+            };
+            self.advance();
+        }
+        self.check_nesting(depth)?;
+        if depth > 0 {
+            self.marks()?;
+        }
+        let mut path = vec![self.name("a type")?.text];
+        while self.eat('.') {
+            path.push(self.name("a type")?.text);
+        }
+        let mut arguments = Vec::new();
+        if self.eat('<') {
+            arguments.push(self.java_type(depth + 1)?);
+            while self.eat(',') {
+                arguments.push(self.java_type(depth + 1)?);
+            }
+            self.expect('>')?;
+        }
+        let (mut ty, mut depth) = (JavaType::Named(path, arguments), depth);
+        while self.eat('[') {
+            (ty, depth) = (JavaType::Array(Box::new(ty)), depth + 1);
+            self.check_nesting(depth)?;
+            self.expect(']')?;
+        }
+        Ok(ty)
+    }
+
+    fn check_nesting(&self, depth: usize) -> Parsed<()> {
+        if depth > MOST_TYPE_NESTING {
+            let message = format!("this type nests more than {MOST_TYPE_NESTING} deep");
+            return Err(Diagnostic::new(self.file.span(self.start..self.end), message));
+        }
+        Ok(())
+    }
+
+    pub fn name(&mut self, what: &str) -> Parsed<Name> {
+        let Token::Word(word) = self.token else { return Err(self.expected(what)) };
+        let name = Name { text: word.to_owned(), span: self.file.span(self.start..self.end) };
+        self.advance();
+        Ok(name)
+    }
+
+    pub fn expect(&mut self, sign: char) -> Parsed<()> {
+        if self.eat(sign) { Ok(()) } else { Err(self.expected(&format!("`{sign}`"))) }
+    }
+
+    pub fn eat(&mut self, sign: char) -> bool {
+        let is_next = self.token == Token::Sign(sign);
+        if is_next {
+            self.advance();
+        }
+        is_next
+    }
+
+    pub fn expected(&self, what: &str) -> Diagnostic {
+        let bytes = match self.token {
+            Token::End => self.last_end..self.last_end,
+            Token::OpenComment => self.start..self.start + 2,
+            _ => self.start..self.end,
+        };
+        let error = Diagnostic::new(self.file.span(bytes), format!("expected {what}, found {}", self.token));
+        match self.token {
+            Token::Sign('+') => error.help("a list is written `B*`, and may be empty"),
+            Token::Sign('?') => error.help("an optional child is written `[B]`"),
+            Token::Sign('|') => error.help("each alternative is a subclass: `abstract A; B : A; C : A;`"),
+            Token::Produces => error.help("is the `;` after the previous class missing?"),
+            _ => error,
+        }
+    }
+
+    pub fn advance(&mut self) {
+        let mut rest = self.text[self.end..].trim_start();
+        loop {
+            if rest.starts_with("//") {
+                rest = rest.trim_start_matches(|letter| letter != '\n' && letter != '\r').trim_start();
+            } else if let Some((_, after)) =
+                rest.strip_prefix("/*").and_then(|inside| inside.split_once("*/"))
+            {
+                rest = after.trim_start();
+            } else {
+                break;
+            }
+        }
+        let (token, length) = match rest.chars().next() {
+            None => (Token::End, 0),
+            Some(_) if rest.starts_with("/*") => (Token::OpenComment, rest.len()),
+            Some(_) if rest.starts_with("::=") => (Token::Produces, 3),
+            Some('"') if let Some(length) = quoted_length(rest) => (Token::Quoted, length),
+            Some(first) if unicode_ident::is_xid_start(first) || first == '_' || first == '$' => {
+                let after =
+                    rest.trim_start_matches(|letter| unicode_ident::is_xid_continue(letter) || letter == '$');
+                let length = rest.len() - after.len();
+                (Token::Word(&rest[..length]), length)
+            }
+            Some(sign) => (Token::Sign(sign), sign.len_utf8()),
+        };
+        (self.token, self.last_end, self.start) = (token, self.end, self.text.len() - rest.len());
+        self.end = self.start + length;
+    }
+}
+
+/// The length of the string that `text` begins with, if it is closed.
+fn quoted_length(text: &str) -> Option<usize> {
+    let mut is_escaped = true;
+    let closes = |letter| {
+        let closes = letter == '"' && !is_escaped;
+        is_escaped = letter == '\\' && !is_escaped;
+        closes
+    };
+    text.find(closes).map(|at| at + 1)
+}

@@ -1,0 +1,98 @@
+//! What the generated setters call.
+
+use std::marker::PhantomData;
+use std::ptr::with_exposed_provenance_mut as pointer;
+
+use super::list::ListMut;
+use super::{Edit, counts};
+use crate::error::TreeError;
+use crate::tree::Tree;
+use crate::tree::component::{Child, Children, Optional, Token};
+use crate::tree::handle::{Id, New};
+use crate::tree::holder::Holder;
+use crate::tree::node::{Class, Raw};
+
+/// A component of the class `H`, which is stored as a `C`.
+pub struct Field<H, C>(usize, PhantomData<(H, C)>);
+
+impl<H: Class, C> Field<H, C> {
+    /// The function only names the field's type.
+    ///
+    /// # Safety
+    ///
+    /// The record of `H` has a component of this type at `offset`.
+    #[inline(always)]
+    pub unsafe fn new<R>(offset: usize, _: fn(&R) -> &C) -> Self {
+        Self(offset, PhantomData)
+    }
+
+    #[track_caller]
+    fn holder<'t>(self, edit: Edit<'t>, id: Id<H>) -> Holder<'t> {
+        let host = TreeError::or_raise(id.resolve(edit.core));
+        Holder::all(host)
+            .find(|holder| holder.component.field.offset == self.0)
+            .expect("the class has the component")
+    }
+}
+
+impl<H: Class, T: Class> Field<H, Child<T>> {
+    #[track_caller]
+    pub fn set(self, tree: &mut Tree<H::Grammar>, id: Id<H>, child: New<T>) {
+        let edit = tree.edit();
+        set(edit, self.holder(edit, id), &[TreeError::or_raise(child.resolve(edit.core))]);
+    }
+}
+
+impl<H: Class, T: Class> Field<H, Optional<T>> {
+    #[track_caller]
+    pub fn set(self, tree: &mut Tree<H::Grammar>, id: Id<H>, child: Option<New<T>>) {
+        let edit = tree.edit();
+        let child = TreeError::or_raise(child.map(|child| child.resolve(edit.core)).transpose());
+        set(edit, self.holder(edit, id), child.as_slice());
+    }
+}
+
+/// Replaces the child of a component that has one at most, and deletes it.
+fn set<'t>(edit: Edit<'t>, holder: Holder<'t>, new: &[&'t Raw]) {
+    edit.forget_values();
+    let old = holder.child(0);
+    edit.splice(holder, 0..usize::from(old.is_some()), new);
+    edit.delete_all(old);
+}
+
+impl<H: Class, T: Class> Field<H, Children<T>> {
+    #[track_caller]
+    pub fn list(self, tree: &mut Tree<H::Grammar>, id: Id<H>) -> ListMut<'_, T> {
+        let edit = tree.edit();
+        ListMut::new(edit, self.holder(edit, id))
+    }
+}
+
+impl<H: Class, T> Field<H, Token<T>> {
+    /// The token, whose change is counted now.
+    #[inline]
+    #[track_caller]
+    pub fn token(self, tree: &mut Tree<H::Grammar>, id: Id<H>, is_source: bool) -> &mut T {
+        let edit = tree.edit();
+        let host = TreeError::or_raise(id.resolve(edit.core));
+        edit.forget_values();
+        counts::note(host, is_source);
+        // SAFETY: the node is an `H`, and the tree stays borrowed mutably.
+        unsafe { &mut *pointer(host.address() + self.0) }
+    }
+}
+
+/// The component `$field` of `$class`, whose record is `$record`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __field {
+    ($class:ty, $record:ty, $field:ident) => {
+        // SAFETY: the generator names the record of the class.
+        unsafe {
+            $crate::__private::Field::<$class, _>::new::<$record>(
+                ::core::mem::offset_of!($record, $field),
+                |it| &it.$field,
+            )
+        }
+    };
+}

@@ -1,0 +1,126 @@
+//! Changes a tree.
+//!
+//! Every edit goes the same way: it checks all that it was given, drops the caches, and only then writes,
+//! which cannot fail. So a refused edit changes nothing, and no value outlives the tree it was computed on.
+#![allow(unsafe_code)]
+
+pub(crate) mod copy;
+pub(crate) mod counts;
+pub(crate) mod delete;
+pub(crate) mod field;
+pub(crate) mod list;
+mod replace;
+mod validate;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use crate::cache::Slots;
+use crate::error::TreeError;
+use crate::tree::Core;
+use crate::tree::component::Site;
+use crate::tree::handle::{AnyId, New};
+use crate::tree::holder::{Holder, set_parent};
+use crate::tree::node::{Class, Grammar, Link, Raw};
+
+/// Proof that a tree is borrowed mutably, so that all references to its nodes are the edit's own.
+#[derive(Clone, Copy)]
+pub(crate) struct Edit<'t> {
+    pub core: &'t Core,
+}
+
+/// Where a subtree is attached.
+#[derive(Clone, Copy)]
+pub(crate) enum Position<'t> {
+    Root(usize),
+    Child(Holder<'t>, usize),
+}
+
+impl<'t> Edit<'t> {
+    /// Drops what the coming change could make stale.
+    #[inline]
+    pub fn forget_values(self) {
+        if !self.core.used_sides.borrow().is_empty() {
+            // SAFETY: nothing borrows a value: no reference that an edit lends out is alive when it calls this.
+            unsafe { self.core.clear_caches(Slots::Reset) };
+        }
+        self.core.evaluator.clear();
+    }
+
+    pub fn builder<G: Grammar>(self) -> G::Builder<'t> {
+        G::builder(Site::new(self.core))
+    }
+
+    pub fn position(self, node: &'t Raw) -> Position<'t> {
+        Holder::of(node).map_or_else(
+            || {
+                let root =
+                    self.core.statuses.roots.borrow().iter().rposition(|&root| root == node.compress());
+                Position::Root(root.expect("an attached node without a parent is a root"))
+            },
+            |(holder, index)| Position::Child(holder, index),
+        )
+    }
+
+    /// The roots of `new`, if they are distinct and can all be attached.
+    pub fn check_all<T: Class>(
+        self,
+        new: impl IntoIterator<Item = New<T>>,
+    ) -> Result<Vec<&'t Raw>, TreeError> {
+        let nodes = new.into_iter().map(|new| new.resolve(self.core)).collect::<Result<Vec<_>, _>>()?;
+        let mut seen = FxHashSet::default();
+        if nodes.len() > 1
+            && self.core.arena.has_statuses.get()
+            && !nodes.iter().all(|node| seen.insert(node.address()))
+        {
+            return Err(TreeError::Attached { class: T::NAME });
+        }
+        Ok(nodes)
+    }
+
+    /// Refuses `new` unless it can take the place of one node at `position`.
+    pub fn check_fit(self, position: Position<'_>, new: &[&Raw]) -> Result<(), TreeError> {
+        let Position::Child(Holder { host, component }, _) = position else { return Ok(()) };
+        self.core.schema.check_fit(host.info(), component, new)
+    }
+
+    /// Puts `new`, which has passed the checks, in place of `old`, which is at `position`.
+    pub fn exchange(self, position: Position<'t>, old: &'t Raw, new: &[&'t Raw]) -> AnyId {
+        self.forget_values();
+        let id = self.release(old);
+        self.put(position, new);
+        id
+    }
+
+    /// Puts `new` at `position`, whose node has been released.
+    pub fn put(self, position: Position<'t>, new: &[&'t Raw]) {
+        match position {
+            Position::Child(holder, index) => self.splice(holder, index..index + 1, new),
+            Position::Root(index) => {
+                self.core
+                    .statuses
+                    .roots
+                    .borrow_mut()
+                    .splice(index..=index, new.iter().map(|root| root.compress()));
+                new.iter().for_each(|root| self.core.note_attached(root));
+            }
+        }
+    }
+
+    /// Puts `new`, which has passed the checks, in place of released children.
+    pub fn splice(self, holder: Holder<'t>, range: Range<usize>, new: &[&'t Raw]) {
+        // SAFETY: the tree is borrowed mutably, and the caller has checked the nodes and their number.
+        unsafe { holder.splice(range, new) };
+        new.iter().for_each(|child| self.core.note_attached(child));
+        counts::note(holder.host, holder.component.field.is_source);
+    }
+
+    /// Makes `node` the root of a detached subtree. Its parent must give up its link next.
+    pub fn release(self, node: &Raw) -> AnyId {
+        // SAFETY: the tree is borrowed mutably.
+        unsafe { set_parent(node.address(), Link::NONE, 0) };
+        self.core.note_detached(node);
+        AnyId::of(node)
+    }
+}

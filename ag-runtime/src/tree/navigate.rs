@@ -1,0 +1,123 @@
+//! What every node can do: tell its class, and lead to the nodes around it.
+
+use std::iter;
+use std::marker::PhantomData;
+use std::ptr;
+
+use super::handle::Id;
+use super::holder::Holder;
+use super::node::{Class, Grammar, Raw, down};
+use super::traverse::Descendants;
+use crate::schema::Kind;
+
+/// What every node can do. Each class derefs to its superclass, and `ASTNode` to this.
+///
+/// No method uses stack for each level of the tree.
+#[repr(transparent)]
+pub struct Node<G>(pub(crate) Raw, PhantomData<G>);
+
+impl<G: Grammar> Node<G> {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn wrap(node: &G) -> &Self {
+        // SAFETY: both are transparent wrappers of `Raw`.
+        unsafe { &*ptr::from_ref(node).cast() }
+    }
+
+    /// This node as a `T`, if it is one.
+    #[inline(always)]
+    pub fn cast<T: Class<Grammar = G>>(&self) -> Option<&T> {
+        cast(&self.0)
+    }
+
+    /// Whether this node's class is `T` or a subclass of it.
+    #[inline(always)]
+    pub fn is<T: Class<Grammar = G>>(&self) -> bool {
+        T::contains(self.0.class())
+    }
+
+    /// The name of this node's own class.
+    pub fn class_name(&self) -> &'static str {
+        self.0.info().name
+    }
+
+    /// The node that holds this one as a child, in an option or in a list. A root has none.
+    #[inline]
+    pub fn parent(&self) -> Option<&G> {
+        self.0.parent().map(down)
+    }
+
+    /// The nodes of class `T` above this one, the nearest first.
+    pub fn ancestors<T: Class<Grammar = G>>(&self) -> impl Iterator<Item = &T> + Clone {
+        iter::successors(self.0.parent(), |node| node.parent()).filter_map(cast)
+    }
+
+    /// The children of class `T`, in order. A list stands for its elements.
+    pub fn children<T: Class<Grammar = G>>(&self) -> impl DoubleEndedIterator<Item = &T> + Clone {
+        Holder::all(&self.0).flat_map(Holder::children).filter_map(cast)
+    }
+
+    /// The nodes of class `T` below this one, in preorder, without this one.
+    pub fn descendants<T: Class<Grammar = G>>(&self) -> Descendants<'_, T> {
+        Descendants::new(&self.0)
+    }
+
+    /// The nearest ancestor of class `T`.
+    pub fn first_ancestor<T: Class<Grammar = G>>(&self) -> Option<&T> {
+        self.ancestors().next()
+    }
+
+    /// The first child of class `T`.
+    pub fn first_child<T: Class<Grammar = G>>(&self) -> Option<&T> {
+        self.children().next()
+    }
+
+    /// The first node of class `T` below this one.
+    pub fn first_descendant<T: Class<Grammar = G>>(&self) -> Option<&T> {
+        self.descendants().next()
+    }
+
+    /// This node's position among all children of its parent. It takes no time per sibling.
+    pub fn index_in_parent(&self) -> Option<usize> {
+        let (holder, index) = Holder::of(&self.0)?;
+        let before =
+            Holder::all(holder.host).take_while(|other| other.component.place != holder.component.place);
+        Some(before.map(|other| other.links().len()).sum::<usize>() + index)
+    }
+
+    /// This node's position in the list that holds it, if one does.
+    pub fn index_in_list(&self) -> Option<usize> {
+        Holder::of(&self.0).filter(|(holder, _)| holder.component.kind == Kind::List).map(|(_, index)| index)
+    }
+
+    /// The parent's next child, in whichever component.
+    pub fn next_sibling(&self) -> Option<&G> {
+        self.sibling(self.index_in_parent()? + 1)
+    }
+
+    /// The parent's previous child, in whichever component.
+    pub fn previous_sibling(&self) -> Option<&G> {
+        self.sibling(self.index_in_parent()?.checked_sub(1)?)
+    }
+
+    fn sibling(&self, mut index: usize) -> Option<&G> {
+        Holder::all(self.0.parent()?).find_map(|holder| {
+            let child = holder.child(index);
+            index = index.saturating_sub(holder.links().len());
+            child.map(down)
+        })
+    }
+
+    /// The node that `id` names, if it is attached in this node's tree. This follows an id in a token.
+    #[inline]
+    pub fn follow<T: Class<Grammar = G>>(&self, id: Id<T>) -> Option<&T> {
+        id.resolve(self.0.core()).ok().map(down)
+    }
+}
+
+/// `node` is of the grammar of `T`.
+#[inline(always)]
+fn cast<T: Class>(node: &Raw) -> Option<&T> {
+    // SAFETY: the class was just checked.
+    T::contains(node.class()).then(|| unsafe { node.typed() })
+}

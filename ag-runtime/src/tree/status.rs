@@ -1,0 +1,171 @@
+//! Tells in constant time whether an id's node still exists, and whether it is attached to a root.
+//!
+//! Each record has a status beside the heap: a generation, and flags. A tree that has never deleted or
+//! detached a node, or named one before attaching it, does not touch those.
+//!
+//! Invariant: a node that is not below a root, and whose id the user can have, is `DETACHED` or lies in a
+//! subtree whose top is `PENDING`. So detaching and attaching a subtree do not visit it. It is marked node
+//! by node only if it stays out while ids are checked.
+
+use std::cell::{Cell, RefCell};
+
+use super::Core;
+use super::handle::AnyId;
+use super::heap;
+use super::node::Raw;
+use super::traverse::Preorder;
+use crate::error::TreeError;
+
+const DETACHED: u16 = 1;
+const PENDING: u16 = 2;
+const ROOT: u16 = 4;
+const GENERATION: u16 = 8;
+/// This many checks after a subtree is detached may each climb this far, before it is marked instead.
+const CLIMBS: u8 = 16;
+const CLIMB_STEPS: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct Statuses {
+    /// In the order added.
+    pub roots: RefCell<Vec<u32>>,
+    /// The subtrees that have been `PENDING`, the latest last.
+    pending: RefCell<Vec<u32>>,
+    climbs_left: Cell<u8>,
+}
+
+impl Core {
+    /// `address` is that of a record of this tree.
+    #[inline]
+    fn status(&self, address: usize) -> &Cell<u16> {
+        // SAFETY: the record's slab, and with it its statuses, belongs to this tree.
+        unsafe { &*heap::status(address) }
+    }
+
+    #[inline]
+    pub fn generation(&self, address: usize) -> u16 {
+        if self.arena.has_statuses.get() { self.status(address).get() / GENERATION } else { 0 }
+    }
+
+    #[inline]
+    fn change(&self, address: usize, change: impl FnOnce(u16) -> u16) {
+        if !self.arena.has_statuses.replace(true) {
+            self.statuses.roots.borrow().iter().for_each(|&root| self.status(heap::expand(root)).set(ROOT));
+        }
+        self.status(address).update(change);
+    }
+
+    /// The node of `id`, if it exists, wherever it is.
+    #[inline]
+    pub fn alive(&self, id: AnyId, class: &'static str) -> Result<&Raw, TreeError> {
+        if id.tree != self.serial {
+            return Err(TreeError::Foreign { class });
+        }
+        // SAFETY: an id of this tree names a record, and records are reused only as records.
+        let node = unsafe { Raw::expand(id.node) };
+        // The class differs while a record is still being filled in.
+        if self.arena.has_statuses.get()
+            && (self.generation(node.address()), node.class()) != (id.generation, id.class)
+        {
+            return Err(TreeError::Stale { class });
+        }
+        Ok(node)
+    }
+
+    /// The node of `id`, if it is at or below a root.
+    #[inline]
+    pub fn attached(&self, id: AnyId, class: &'static str) -> Result<&Raw, TreeError> {
+        let node = self.alive(id, class)?;
+        if !self.arena.has_statuses.get() || self.is_attached(node) {
+            Ok(node)
+        } else {
+            Err(TreeError::Detached { class })
+        }
+    }
+
+    /// The node of `id`, if it has no parent and is no root.
+    #[inline]
+    pub fn parentless(&self, id: AnyId, class: &'static str) -> Result<&Raw, TreeError> {
+        let node = self.alive(id, class)?;
+        // Two handles for one node come only from undoing or recovering a detachment.
+        let is_taken = self.arena.has_statuses.get()
+            && (node.place() != 0 || self.status(node.address()).get() & ROOT != 0);
+        if is_taken { Err(TreeError::Attached { class }) } else { Ok(node) }
+    }
+
+    fn is_attached(&self, node: &Raw) -> bool {
+        let is_flagged = |node: &Raw| self.status(node.address()).get() & (DETACHED | PENDING) != 0;
+        if is_flagged(node) || self.statuses.pending.borrow().is_empty() {
+            return !is_flagged(node);
+        }
+        if let Some(left) = self.statuses.climbs_left.get().checked_sub(1) {
+            self.statuses.climbs_left.set(left);
+            let mut above = std::iter::successors(Some(node), |node| node.parent()).take(CLIMB_STEPS);
+            if let Some(end) = above.find(|node| is_flagged(node) || node.parent().is_none()) {
+                return !is_flagged(end);
+            }
+        }
+        for top in self.statuses.pending.take().into_iter().filter(|&top| self.is_pending(top)) {
+            // SAFETY: deleting a node clears its flags.
+            for node in Preorder::new(unsafe { Raw::expand(top) }) {
+                self.change(node.address(), |status| status & !PENDING | DETACHED);
+            }
+        }
+        !is_flagged(node)
+    }
+
+    fn is_pending(&self, node: u32) -> bool {
+        self.status(heap::expand(node)).get() & PENDING != 0
+    }
+
+    /// Lets the user have `id`, whose node is not attached.
+    pub fn expose(&self, id: AnyId) -> AnyId {
+        self.change(
+            heap::expand(id.node),
+            |status| if status & PENDING == 0 { status | DETACHED } else { status },
+        );
+        id
+    }
+
+    /// Notes that `node` has just lost its parent, or its place as a root.
+    pub fn note_detached(&self, node: &Raw) {
+        self.change(
+            node.address(),
+            |status| if status & DETACHED == 0 { status & !ROOT | PENDING } else { status },
+        );
+        self.statuses.pending.borrow_mut().push(node.compress());
+        self.statuses.climbs_left.set(CLIMBS);
+    }
+
+    /// Notes that the subtree at `top` is now attached. This visits its new nodes, and those that were marked.
+    pub fn note_attached(&self, top: &Raw) {
+        if !self.arena.has_statuses.get() {
+            return;
+        }
+        let mut walk = Preorder::new(top);
+        while let Some(node) = walk.peek() {
+            let was_pending = self.is_pending(node.compress());
+            if self.status(node.address()).get() & (DETACHED | PENDING) != 0 {
+                self.change(node.address(), |status| status & !(DETACHED | PENDING));
+            }
+            walk.next_entering(|_| !was_pending);
+        }
+        if top.parent().is_none() {
+            self.change(top.address(), |status| status | ROOT);
+        }
+        self.forget_settled();
+    }
+
+    /// Notes that `node` is deleted, and returns whether its record has a generation left to be used again.
+    #[inline]
+    pub fn note_deleted(&self, node: &Raw) -> bool {
+        let generation = self.generation(node.address()) + 1;
+        self.change(node.address(), |_| generation * GENERATION);
+        generation < u16::MAX / GENERATION
+    }
+
+    /// Drops the latest entries of the pending list, as far as they are no longer pending.
+    pub fn forget_settled(&self) {
+        let mut pending = self.statuses.pending.borrow_mut();
+        while pending.pop_if(|top| !self.is_pending(*top)).is_some() {}
+    }
+}
