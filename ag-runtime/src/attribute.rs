@@ -184,7 +184,7 @@ pub trait Copied: Sized {
 
 #[diagnostic::do_not_recommend]
 impl<T: Copy> Copied for T {
-    #[inline(always)]
+    #[inline]
     fn copied(&self) -> T {
         *self
     }

@@ -56,7 +56,7 @@ impl TreeError {
         panic!("{self}")
     }
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub(crate) fn or_raise<T>(result: Result<T, Self>) -> T {
         match result {

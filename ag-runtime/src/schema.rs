@@ -146,7 +146,7 @@ pub enum Kind {
 pub struct Places(pub &'static [u64]);
 
 impl Places {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn contains(self, place: u16) -> bool {
         // `min` changes no index, but lets a one-word set become a constant.
         let word = usize::from(place / 64).min(self.0.len() - 1);

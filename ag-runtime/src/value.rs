@@ -52,14 +52,14 @@ pub struct Check<'c> {
 
 impl<'c> Check<'c> {
     /// For an argument, which may come from anywhere.
-    #[inline(always)]
+    #[inline]
     pub fn argument(node: &'c Raw, label: &'c Label) -> Self {
         Self { node, label, enters_shared: true, found: None }
     }
 
     /// For what an equation yields. A foreign node in that can only be of a tree that is never freed, and
     /// so matters only on another thread. An `Rc` goes to none, and entering it could take any time.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn result(node: &'c Raw, label: &'c Label) -> Self {
         Self { node, label, enters_shared: false, found: None }
     }
@@ -68,7 +68,7 @@ impl<'c> Check<'c> {
         Self { node, label, enters_shared: true, found: Some(found) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn node(self, other: &Raw) {
         #[cold]
         fn refuse(node: &Raw, label: &Label) -> ! {

@@ -107,11 +107,11 @@ fn cacheable(result: &Type) -> (TokenStream, TokenStream) {
         unsafe impl #Rt::Cacheable for __Sig {
             const COPIED: ::core::primitive::bool = #is_copied;
             type Data<'t> = __Data<'t>;
-            #[inline(always)]
+            #[inline]
             fn lend<'t>(value: &'t Self::Yield<'t>) -> Self::Out<'t> {
                 #lent
             }
-            #[inline(always)]
+            #[inline]
             fn check<'t>(value: Self::Out<'t>, check: #Rt::Check<'_>) {
                 #check(#value, check);
             }

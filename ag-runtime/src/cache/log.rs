@@ -22,7 +22,7 @@ pub(super) struct Cursor {
 }
 
 impl Cursor {
-    #[inline(always)]
+    #[inline]
     pub fn is_full(&self) -> bool {
         self.next == self.end
     }
@@ -30,7 +30,7 @@ impl Cursor {
     /// # Safety
     ///
     /// The cursor is not full, and the log that extended it has not been closed or dropped.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn push(&self, node: u32) {
         // SAFETY: the invariant, and the caller's promise.
         unsafe {

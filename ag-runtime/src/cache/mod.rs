@@ -57,7 +57,7 @@ impl Core {
     }
 
     /// Notes that `node` has a final value in its slot of this layout.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn note_filled(&self, node: &Raw, layout: &'static Layout) {
         // SAFETY: a layout is that of a `Cached` attribute. Closing a log leaves its cursor full.
         unsafe {
@@ -83,7 +83,7 @@ impl Core {
     /// # Safety
     ///
     /// `attribute` is as for `rest`, and every call for it names the same `T`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn lines<T: Any>(&self, attribute: usize, make: impl FnOnce() -> Vec<T>) -> &[T] {
         #[cold]
         #[inline(never)]

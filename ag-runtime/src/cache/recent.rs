@@ -69,7 +69,7 @@ fn refill<'t: 'a, 'a, A: Cached>(
 }
 
 /// Nodes are at least two words apart, so the bit that is set tells no two of them apart.
-#[inline(always)]
+#[inline]
 fn tag(node: &Raw) -> NonZeroU32 {
     NonZeroU32::MIN | node.compress()
 }

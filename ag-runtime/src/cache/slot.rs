@@ -37,7 +37,7 @@ pub unsafe trait Inline: Cached<Sig: Signature<Params = ()>> {
 pub type Slot<S> = MaybeUninit<Yield<'static, S>>;
 
 /// Reads an attribute that is cached in the node.
-#[inline(always)]
+#[inline]
 pub fn inline<A: Inline>(node: &A::Host, (): ()) -> Out<'_, A::Sig> {
     // SAFETY: `Inline` vouches for the layout.
     unsafe { read::<InNode<A>>(raw(node).address()) }
@@ -111,7 +111,7 @@ impl<A: Inline> Home for InNode<A> {
 /// # Safety
 ///
 /// `base` is a node or row with a slot of this kind, in a tree that is borrowed for `'t`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) unsafe fn read<'t, H: Home>(base: usize) -> Out<'t, <H::Of as Attribute>::Sig> {
     /// When optimising, the common path of `demand` is inlined here and its offsets become constants.
     #[inline(never)]
@@ -139,7 +139,7 @@ pub const fn drop_glue<T>() -> Option<unsafe fn(*mut u8)> {
 }
 
 /// The only typed code on the path of a cache miss.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 unsafe fn run<H: Home + ?Sized, const START: bool>(base: usize) -> bool {
     type Sig<H> = <<H as Home>::Of as Attribute>::Sig;
     let at = H::AT;
@@ -168,13 +168,13 @@ unsafe fn run<H: Home + ?Sized, const START: bool>(base: usize) -> bool {
 }
 
 impl Offsets {
-    #[inline(always)]
+    #[inline]
     unsafe fn node<'t>(&self, base: usize) -> &'t Raw {
         // SAFETY: the caller's `base` is a node, or a row that holds the address of one.
         unsafe { Raw::at(self.row.map_or(base, |(node, _)| pointer::<usize>(base + node).read())) }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn state(&self, base: usize) -> State {
         // SAFETY: the caller's `base` has a state byte here.
         match unsafe { pointer::<u8>(base + self.state).read() } >> self.shift & 3 {
@@ -197,23 +197,23 @@ impl Entry {
     /// # Safety
     ///
     /// The record of `node` has the slot that `layout` describes.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn of(node: &Raw, layout: &'static Layout) -> Self {
         Self { base: node.address(), layout }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn node<'t>(self) -> &'t Raw {
         // SAFETY: an entry names a live node or row.
         unsafe { self.layout.at.node(self.base) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_circular(self) -> bool {
         self.layout.start.is_some()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn state(self) -> State {
         // SAFETY: an entry names a live node or row.
         unsafe { self.layout.at.state(self.base) }
@@ -222,7 +222,7 @@ impl Entry {
     /// # Safety
     ///
     /// The invariant holds for the new state.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn set_state(self, state: State) {
         let (byte, shift) = (pointer::<u8>(self.base + self.layout.at.state), self.layout.at.shift);
         // SAFETY: an entry names a live node or row.
@@ -241,7 +241,7 @@ impl Entry {
     ///
     /// Nothing borrows a provisional value in the slot. If the state afterwards says that the slot is
     /// empty, the caller corrects that before any user code runs.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn compute(self) -> bool {
         // SAFETY: the layout's function is for this kind of slot.
         unsafe { (self.layout.compute)(self.base) }
@@ -258,7 +258,7 @@ impl Entry {
     /// # Safety
     ///
     /// The slot holds a value, and is not `Done` yet.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn publish(self) {
         // SAFETY: the caller's promise.
         unsafe { self.set_state(State::Done) };

@@ -35,7 +35,7 @@ pub fn table<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig
 }
 
 /// The hash of an attribute instance.
-#[inline(always)]
+#[inline]
 pub(super) fn hash<'t: 'a, 'a, S: Signature<Params: Keyed>>(node: &Raw, args: &Args<'t, 'a, S>) -> u64 {
     let mut hasher = FxHasher::default();
     S::Params::hash(args, &mut hasher);

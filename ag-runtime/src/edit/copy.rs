@@ -180,7 +180,7 @@ struct Job<'s> {
 }
 
 /// Copies the subtree at `root`, and shows `note` each node with its copy, whose children are not there yet.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn copy<'s, 'd, G: Grammar>(
     root: &'s Raw,
     into: &'d Core,
@@ -235,7 +235,7 @@ fn copy<'s, 'd, G: Grammar>(
 /// # Safety
 ///
 /// `info` has the layout of the job's node, and the job's link is null or in an unfinished copy.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 unsafe fn copy_record<'d>(job: &Job<'_>, info: &ClassInfo, into: &'d Core, tokens: Tokens) -> &'d Raw {
     const HEADER: usize = size_of::<Header>();
     let (from, class) = (job.from.address(), job.from.class());

@@ -21,7 +21,7 @@ impl<H: Class, C> Field<H, C> {
     /// # Safety
     ///
     /// The record of `H` has a component of this type at `offset`.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn new<R>(offset: usize, _: fn(&R) -> &C) -> Self {
         Self(offset, PhantomData)
     }

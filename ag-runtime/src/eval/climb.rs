@@ -29,7 +29,7 @@ pub struct Route {
 }
 
 /// The first of `node` and its ancestors whose place is a stop of `route`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn climb<'t>(mut node: &'t Raw, route: &Route) -> &'t Raw {
     let mut steps = SHORT;
     while !route.pauses.contains(node.place()) && steps != 0 {

@@ -24,7 +24,7 @@ use crate::tree::node::{Class, Is, NEAR, Raw, down, raw};
 use crate::value::Check;
 
 /// Calls `visit` in preorder. It returns the first child to enter, and defers the others, last first.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn walk<'t>(root: &'t Raw, mut visit: impl FnMut(&'t Raw, &mut Walk<'t>) -> Option<&'t Raw>) {
     let (mut walk, mut node) = (Walk(Vec::with_capacity(64)), root);
     while let Some(next) = visit(node, &mut walk).or_else(|| walk.0.pop()) {
@@ -37,17 +37,17 @@ pub fn walk<'t>(root: &'t Raw, mut visit: impl FnMut(&'t Raw, &mut Walk<'t>) -> 
 pub struct Walk<'t>(Vec<&'t Raw>);
 
 impl<'t> Walk<'t> {
-    #[inline(always)]
+    #[inline]
     pub fn child<T: Class>(&mut self, child: &'t T) {
         self.0.push(raw(child));
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn optional<T: Class>(&mut self, child: Option<&'t T>) {
         self.0.extend(child.map(raw));
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn list<T: Class>(&mut self, list: List<'t, T>) {
         list.iter().rev().for_each(|element| self.child(element));
     }
@@ -202,7 +202,7 @@ pub struct Adder<'c, C>(AnyAdder<'c, C>);
 pub struct AnyAdder<'c, C>(&'c mut C);
 
 impl<'c, C> Adder<'c, C> {
-    #[inline(always)]
+    #[inline]
     pub fn new(collection: &'c mut C) -> Self {
         Self(AnyAdder(collection))
     }

@@ -26,7 +26,7 @@ thread_local! {
 }
 
 /// Runs the equation of an attribute that is never cached.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn direct<'t: 'a, 'a, A: Attribute>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Yield<'t, A::Sig> {
     if stack::is_calm() { A::compute(node, args) } else { slowly::<A>(node, args) }
 }
@@ -55,7 +55,7 @@ pub fn metered<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::S
     meter::<A>(node, args)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn meter<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
     let has_fuel = FUEL.with(|fuel| {
         let fuel = &fuel[A::ID % METERS];
@@ -91,7 +91,7 @@ fn charge(runs: &Cell<usize>, nodes: usize, attribute: usize, label: &Label) -> 
     true
 }
 
-#[inline(always)]
+#[inline]
 fn copied<S: Cacheable>(value: Yield<'_, S>) -> Out<'_, S> {
     const { assert!(S::COPIED) };
     // SAFETY: `COPIED` says that the two types are one, and `Copy`.

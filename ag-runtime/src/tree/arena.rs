@@ -60,7 +60,7 @@ impl Arena {
     }
 
     /// The address of a record of `class`, which has `layout`. It is a filler until its class is written.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn record(&self, class: u16, layout: Layout, owner: &Core) -> usize {
         self.nodes.set(self.nodes.get() + 1);
         if self.has_statuses.get()
@@ -142,7 +142,7 @@ impl Arena {
     }
 
     /// A new filler.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn allocate(&self, layout: Layout, owner: &Core) -> usize {
         let most_padding = layout.align() - WORD;
         if self.end.get() - self.next.get() < layout.size() + most_padding {
@@ -176,7 +176,7 @@ impl Arena {
 /// # Safety
 ///
 /// The caller owns `bytes` at `address`, which are at least a header.
-#[inline(always)]
+#[inline]
 unsafe fn fill(address: usize, bytes: usize) {
     let words = ((bytes - size_of::<Filler>()) / WORD) as u32;
     // SAFETY: the caller's promise.

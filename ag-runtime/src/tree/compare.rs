@@ -58,7 +58,7 @@ impl<G: Grammar> Node<G> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn same_tokens(one: &Raw, other: &Raw, info: &ClassInfo) -> bool {
     for token in info.tokens {
         if token.field.is_compared {
@@ -77,7 +77,7 @@ fn same_tokens(one: &Raw, other: &Raw, info: &ClassInfo) -> bool {
 type Pair<'t> = (&'t Raw, &'t Raw);
 
 /// Returns whether the components have as many children in both nodes.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn pair_children<'t>(
     one: &'t Raw,
     other: &'t Raw,

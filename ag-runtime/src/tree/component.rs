@@ -67,13 +67,13 @@ impl<T: Class> Component for Child<T> {
     type Input = Checked<T>;
     type View<'t> = &'t T;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn read<'t>(&'t self, host: &'t Raw) -> &'t T {
         // SAFETY: `adopt` linked a `T` of the host's tree.
         unsafe { Raw::at(self.0.target(host)).typed() }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn adopt(Checked(child, _): Checked<T>, host: usize, place: u16) -> Self {
         // SAFETY: the child came from a `New`, so nothing refers to it.
         unsafe { set_parent(child, Link::between(child, host), place) };
@@ -85,13 +85,13 @@ impl<T: Class> Component for Optional<T> {
     type Input = Option<Checked<T>>;
     type View<'t> = Option<&'t T>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn read<'t>(&'t self, host: &'t Raw) -> Option<&'t T> {
         // SAFETY: the caller's promise, and the child is present.
         (self.0.0 != Link::NONE).then(|| unsafe { self.0.read(host) })
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn adopt(input: Self::Input, host: usize, place: u16) -> Self {
         // SAFETY: the caller's promise.
         Self(
@@ -104,7 +104,7 @@ impl<T> Children<T> {
     /// # Safety
     ///
     /// This is a field of `host`'s record.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn links<'t>(&self, host: &'t Raw) -> &'t [Link] {
         // SAFETY: `adopt` stored `len` links there. With none, the address is the host's, which is aligned.
         unsafe {
@@ -117,7 +117,7 @@ impl<T: Class> Component for Children<T> {
     type Input = CheckedList<T>;
     type View<'t> = List<'t, T>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn read<'t>(&'t self, host: &'t Raw) -> List<'t, T> {
         // SAFETY: `adopt` linked `T`s of the host's tree.
         unsafe { List::new(host, self.links(host), std::ptr::from_ref(self).addr() - host.address()) }
@@ -150,12 +150,12 @@ impl<T> Component for Token<T> {
     where
         T: 't;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn read<'t>(&'t self, _: &'t Raw) -> &'t T {
         &self.0
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn adopt(value: T, _: usize, _: u16) -> Self {
         Self(value)
     }
@@ -181,7 +181,7 @@ impl<'t, G: Grammar> Site<'t, G> {
         self.0
     }
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn child<T: Class>(self, child: New<T>) -> Checked<T> {
         let node = TreeError::or_raise(child.resolve(self.0));
@@ -190,7 +190,7 @@ impl<'t, G: Grammar> Site<'t, G> {
         Checked(node.address(), PhantomData)
     }
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn optional<T: Class>(self, child: Option<New<T>>) -> Option<Checked<T>> {
         Some(self.child(child?))
@@ -229,7 +229,7 @@ impl<'t, G: Grammar> Site<'t, G> {
     /// # Safety
     ///
     /// `R` is the record of the concrete class `T`, whose number is `class`. `fill` writes every component and does not panic.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn construct<T: Class<Grammar = G>, R>(
         self,
         class: u16,
@@ -247,7 +247,7 @@ impl<'t, G: Grammar> Site<'t, G> {
 }
 
 /// Where the record of `node` is.
-#[inline(always)]
+#[inline]
 pub fn address_of<T: Class, R>(node: &T) -> *const R {
     with_exposed_provenance(raw(node).address())
 }

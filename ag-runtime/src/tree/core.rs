@@ -35,7 +35,7 @@ impl Core {
     /// # Safety
     ///
     /// `attribute` is the `ID` of a `Cached` attribute of this tree's grammar.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn side(&self, attribute: usize) -> &Side {
         debug_assert!(attribute < self.schema.cached);
         let sides = ptr::with_exposed_provenance::<Side>(ptr::from_ref(self).addr() + size_of::<Self>());
@@ -72,7 +72,7 @@ fn layout(schema: &Schema) -> Layout {
 impl Deref for CoreBox {
     type Target = Core;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &Core {
         // SAFETY: the core is freed only by `drop`.
         unsafe { self.0.as_ref() }

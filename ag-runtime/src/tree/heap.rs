@@ -123,26 +123,26 @@ impl Drop for Slab {
 }
 
 /// The status of the record at `address`. It is zero in a new slab.
-#[inline(always)]
+#[inline]
 pub(super) fn status(address: usize) -> *const Cell<u16> {
     let index = (address - BASE.load(Ordering::Relaxed)) / BYTES_PER_STATUS;
     ptr::with_exposed_provenance(STATUSES.load(Ordering::Relaxed) + index * size_of::<u16>())
 }
 
 /// The tree whose slab holds `address`.
-#[inline(always)]
+#[inline]
 pub(super) fn owner(address: usize) -> *const Core {
     OWNERS[address / PAGE % PAGES].load(Ordering::Relaxed)
 }
 
 /// An address in a slab, in 32 bits.
-#[inline(always)]
+#[inline]
 pub(super) fn compress(address: usize) -> u32 {
     (address / WORD) as u32
 }
 
 /// The address that was compressed.
-#[inline(always)]
+#[inline]
 pub(super) fn expand(compressed: u32) -> usize {
     let base = BASE.load(Ordering::Relaxed);
     base + compressed.wrapping_sub(compress(base)) as usize * WORD

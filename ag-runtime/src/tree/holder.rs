@@ -35,13 +35,13 @@ impl<'t> Holder<'t> {
         ))
     }
 
-    #[inline(always)]
+    #[inline]
     fn field<T>(self) -> *mut T {
         pointer(self.host.address() + self.component.field.offset)
     }
 
     /// The links stay valid until this component is written.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn links(self) -> &'t [Link] {
         let link = self.field::<Link>();
         // SAFETY: the schema gives the field's offset and kind; the element type does not affect its layout.
@@ -54,7 +54,7 @@ impl<'t> Holder<'t> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn children(self) -> impl DoubleEndedIterator<Item = &'t Raw> + ExactSizeIterator + Clone {
         // SAFETY: a link leads to a node of the host's tree.
         self.links().iter().map(move |link| unsafe { Raw::at(link.target(self.host)) })
@@ -122,7 +122,7 @@ impl<'t> Holder<'t> {
     /// # Safety
     ///
     /// Nothing borrows the child's header, and the child is of the component's type.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn adopt(self, child: &Raw, index: usize, schema: &Schema) {
         // SAFETY: the caller's promise.
         unsafe {
@@ -141,7 +141,7 @@ impl<'t> Holder<'t> {
 /// # Safety
 ///
 /// Nothing borrows the header of the node at `address`.
-#[inline(always)]
+#[inline]
 pub(crate) unsafe fn set_parent(address: usize, parent: Link, place: u16) {
     // SAFETY: the caller's promise.
     let header = unsafe { &mut *pointer::<Header>(address) };
@@ -151,7 +151,7 @@ pub(crate) unsafe fn set_parent(address: usize, parent: Link, place: u16) {
 /// # Safety
 ///
 /// The class of `element` can stand in a list, so that the generator has given it an index.
-#[inline(always)]
+#[inline]
 pub(crate) unsafe fn set_index(element: &Raw, index: usize, schema: &Schema) {
     // SAFETY: the caller's promise.
     unsafe {

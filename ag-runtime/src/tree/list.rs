@@ -24,7 +24,7 @@ impl<'t, T: Class> List<'t, T> {
     /// # Safety
     ///
     /// The invariant holds.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn new(host: &'t Raw, links: &'t [Link], offset: usize) -> Self {
         Self { host, links, offset, class: PhantomData }
     }
@@ -50,6 +50,20 @@ impl<'t, T: Class> List<'t, T> {
     #[inline]
     pub fn get(self, index: usize) -> Option<&'t T> {
         self.iter().nth(index)
+    }
+
+    /// The element at `index`. Unlike `list[index]`, it outlives the view.
+    ///
+    /// # Panics
+    ///
+    /// If there is none.
+    #[inline]
+    #[track_caller]
+    pub fn at(self, index: usize) -> &'t T {
+        match self.get(index) {
+            Some(element) => element,
+            None => panic!("index {index} is outside a list of {} elements", self.len()),
+        }
     }
 
     /// The first element.
@@ -85,10 +99,7 @@ impl<T: Class> Index<usize> for List<'_, T> {
     #[inline]
     #[track_caller]
     fn index(&self, index: usize) -> &T {
-        match self.get(index) {
-            Some(element) => element,
-            None => panic!("index {index} is outside a list of {} elements", self.len()),
-        }
+        self.at(index)
     }
 }
 
@@ -132,7 +143,7 @@ pub struct ListIter<'t, T> {
 }
 
 impl<'t, T: Class> ListIter<'t, T> {
-    #[inline(always)]
+    #[inline]
     fn follow(&mut self, pick: impl FnOnce(&mut slice::Iter<'t, Link>) -> Option<&'t Link>) -> Option<&'t T> {
         let link = pick(&mut self.links)?;
         // SAFETY: the invariant.

@@ -18,20 +18,20 @@ pub struct Node<G>(pub(crate) Raw, PhantomData<G>);
 
 impl<G: Grammar> Node<G> {
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     pub fn wrap(node: &G) -> &Self {
         // SAFETY: both are transparent wrappers of `Raw`.
         unsafe { &*ptr::from_ref(node).cast() }
     }
 
     /// This node as a `T`, if it is one.
-    #[inline(always)]
+    #[inline]
     pub fn cast<T: Class<Grammar = G>>(&self) -> Option<&T> {
         cast(&self.0)
     }
 
     /// Whether this node's class is `T` or a subclass of it.
-    #[inline(always)]
+    #[inline]
     pub fn is<T: Class<Grammar = G>>(&self) -> bool {
         T::contains(self.0.class())
     }
@@ -116,7 +116,7 @@ impl<G: Grammar> Node<G> {
 }
 
 /// `node` is of the grammar of `T`.
-#[inline(always)]
+#[inline]
 fn cast<T: Class>(node: &Raw) -> Option<&T> {
     // SAFETY: the class was just checked.
     T::contains(node.class()).then(|| unsafe { node.typed() })

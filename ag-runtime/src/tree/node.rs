@@ -95,12 +95,12 @@ pub(crate) struct Link(i32);
 impl Link {
     pub const NONE: Self = Self(0);
 
-    #[inline(always)]
+    #[inline]
     pub fn between(from: usize, to: usize) -> Self {
         Self((to.wrapping_sub(from) / WORD) as i32)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn target(self, from: &Raw) -> usize {
         from.address().wrapping_add_signed(self.0 as isize * WORD as isize)
     }
@@ -118,7 +118,7 @@ impl Raw {
     /// # Safety
     ///
     /// `address` is that of a node, in a tree that is borrowed for `'t`.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn at<'t>(address: usize) -> &'t Self {
         // SAFETY: the caller's promise.
         unsafe { &*with_exposed_provenance(address) }
@@ -127,7 +127,7 @@ impl Raw {
     /// # Safety
     ///
     /// `compressed` came from a node, in a tree that is borrowed for `'t`.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn expand<'t>(compressed: u32) -> &'t Self {
         // SAFETY: the caller's promise.
         unsafe { Self::at(heap::expand(compressed)) }
@@ -136,24 +136,24 @@ impl Raw {
     /// # Safety
     ///
     /// This node is a `T`.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn typed<T: Class>(&self) -> &T {
         // SAFETY: a class is a transparent wrapper of `Raw`.
         unsafe { &*ptr::from_ref(self).cast() }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn address(&self) -> usize {
         ptr::from_ref(self).addr()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn compress(&self) -> u32 {
         heap::compress(self.address())
     }
 
     /// Starts to load the memory `bytes` further on. Nodes lie in the order built, which most walks follow.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn prefetch(&self, bytes: usize) {
         #[cfg(not(target_arch = "x86_64"))]
         let _ = bytes;
@@ -165,37 +165,37 @@ impl Raw {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn header(&self) -> &Header {
         // SAFETY: every record begins with a header, which changes only while nothing refers to the node.
         unsafe { &*with_exposed_provenance(self.address()) }
     }
 
     /// The number of this node's class.
-    #[inline(always)]
+    #[inline]
     pub fn class(&self) -> u16 {
         self.header().class
     }
 
     /// The number of the component that holds this node; 0 for a root.
-    #[inline(always)]
+    #[inline]
     pub fn place(&self) -> u16 {
         self.header().place
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn parent(&self) -> Option<&Self> {
         (self.header().parent != Link::NONE).then(|| self.above())
     }
 
     /// The parent, or this node if it is a root.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn above(&self) -> &Self {
         // SAFETY: the link leads to a node of the same tree.
         unsafe { Self::at(self.header().parent.target(self)) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn core(&self) -> &Core {
         // SAFETY: the owner of a node's slab is its tree, which outlives the reference.
         unsafe { &*heap::owner(self.address()) }
@@ -212,7 +212,7 @@ impl Raw {
     }
 
     /// Where this node has one of its tokens.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn token(&self, token: &TokenInfo) -> *const u8 {
         with_exposed_provenance(self.address() + token.field.offset)
     }
@@ -236,21 +236,21 @@ impl Raw {
 }
 
 /// Forgets a node's class.
-#[inline(always)]
+#[inline]
 pub fn raw<T: Class>(node: &T) -> &Raw {
     // SAFETY: a class is a transparent wrapper of `Raw`.
     unsafe { &*ptr::from_ref(node).cast() }
 }
 
 /// A node as one of its superclasses.
-#[inline(always)]
+#[inline]
 pub fn up<T: Is<S>, S: Class>(node: &T) -> &S {
     // SAFETY: every `T` is an `S`.
     unsafe { raw(node).typed() }
 }
 
 /// A node of `T`'s grammar, known to be a `T`. After a match on the class number the check is free.
-#[inline(always)]
+#[inline]
 pub fn down<T: Class>(node: &Raw) -> &T {
     assert!(T::contains(node.class()), "dispatch chose the wrong class");
     // SAFETY: the class was just checked; untyped nodes never pass from one grammar's code to another's.
@@ -258,7 +258,7 @@ pub fn down<T: Class>(node: &Raw) -> &T {
 }
 
 /// The parent of a node whose place is known to be in a `T`.
-#[inline(always)]
+#[inline]
 pub fn host<T: Class>(child: &Raw) -> &T {
     down(child.above())
 }
@@ -279,7 +279,7 @@ macro_rules! __class {
             type Grammar = $grammar;
             const NAME: &'static ::core::primitive::str = $text;
             type Sort = $sort;
-            #[inline(always)]
+            #[inline]
             fn contains(class: ::core::primitive::u16) -> ::core::primitive::bool {
                 ::core::matches!(class, $numbers)
             }

@@ -26,7 +26,7 @@ impl<'t> Preorder<'t> {
     }
 
     /// The next node. What is below it comes later only for the components that `enters` accepts.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn next_entering(&mut self, enters: impl Fn(&ComponentInfo) -> bool) -> Option<&'t Raw> {
         let node = self.next?;
         self.pass(node, node.info(), enters);
@@ -34,7 +34,7 @@ impl<'t> Preorder<'t> {
     }
 
     /// Like `next`, with the code for each layout of the grammar `G` specialised.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn next_in<G: Grammar>(&mut self) -> Option<&'t Raw> {
         let node = self.next?;
         G::with_layout(
@@ -46,7 +46,7 @@ impl<'t> Preorder<'t> {
     }
 
     /// Moves on from `node`, which is `next` and has the layout `info`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pass(&mut self, node: &'t Raw, info: &'static ClassInfo, enters: impl Fn(&ComponentInfo) -> bool) {
         node.prefetch(NEAR);
         let mut first = None;
@@ -120,7 +120,7 @@ pub enum Visit {
 
 impl Visit {
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     pub fn or(self, fallback: impl FnOnce() -> Self) -> Self {
         if self == Self::Fallback { fallback() } else { self }
     }

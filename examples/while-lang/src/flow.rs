@@ -2,8 +2,6 @@
 
 use crate::ast::*;
 
-const NOT_EMPTY: &str = "a sequence has a statement";
-
 ag_runtime::aspect! {
     aspect flow;
 
@@ -11,7 +9,7 @@ ag_runtime::aspect! {
     syn S.init() -> &Label;
     eq AssignS.init() = self.label_ast();
     eq SkipS.init() = self.label_ast();
-    eq CompoundS.init() = self.s_list().first().expect(NOT_EMPTY).init();
+    eq CompoundS.init() = self.s_list().at(0).init();
     eq IfS.init() = self.labeled_b_expr().label_ast();
     eq WhileS.init() = self.labeled_b_expr().label_ast();
 
@@ -19,7 +17,7 @@ ag_runtime::aspect! {
     ///
     /// Each list is read once, and to keep them all would take quadratic space in a nest of `if`s.
     uncached syn S.finals() -> Vec<&Label> = vec![self.init()];
-    eq CompoundS.finals() = self.s_list().last().expect(NOT_EMPTY).finals();
+    eq CompoundS.finals() = self.s_list().last().expect("a sequence has a statement").finals();
     eq IfS.finals() = join(self.s1().finals(), self.s2().finals());
 
     /// The statement on the other side of the `;` that follows this one.

@@ -18,7 +18,7 @@ ag_runtime::aspect! {
     inh Label.number() -> usize;
     eq Program.s().number() = 1;
     eq CompoundS.s_list(i).number() =
-        if i == 0 { self.number() } else { number_after(&self.s_list()[i - 1]) };
+        if i == 0 { self.number() } else { number_after(self.s_list().at(i - 1)) };
     eq IfS.s1().number() = self.number() + 1;
     eq IfS.s2().number() = number_after(self.s1());
     eq WhileS.s().number() = self.number() + 1;
