@@ -4,10 +4,14 @@
 //! been read, runs, and is final if that number stands; if not, it joins the fixed point it has read.
 //! If it is read while it runs, it runs again: either a circular attribute ends that recursion with an
 //! approximation, or `stack` sees the same call twice and reports the cycle.
+//!
+//! The larger steps are inlined only when optimising. Otherwise each link of a chain would take stack for
+//! the variables of every step, including those it does not take.
 #![allow(unsafe_code)]
 
 use std::mem;
 
+use super::fixpoint::Fixpoint;
 use super::stack::{self, Call};
 use crate::cache::slot::{Entry, State};
 use crate::error::Instance;
@@ -23,7 +27,7 @@ pub(crate) fn demand(entry: Entry) {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn first_run(entry: Entry) {
     entry.node().prefetch(FAR);
     if entry.is_circular() { entry.node().core().evaluator.fixpoint.solve(entry) } else { compute(entry) }
@@ -44,15 +48,28 @@ fn rarely(entry: Entry) {
 }
 
 /// Runs the equation of an attribute that is not circular.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn compute(entry: Entry) {
     let fixpoint = &entry.node().core().evaluator.fixpoint;
+    let reads = begin(entry, fixpoint);
+    run(entry);
+    settle(entry, fixpoint, reads);
+}
+
+/// Marks the slot, and returns how many approximations have been read so far.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn begin(entry: Entry, fixpoint: &Fixpoint) -> usize {
     let reads = fixpoint.reads();
     if entry.state() == State::Empty {
         // SAFETY: the slot stays empty.
         unsafe { entry.set_state(State::Running) };
     }
-    run(entry);
+    reads
+}
+
+/// Sets the state of a slot that `run` has just filled.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn settle(entry: Entry, fixpoint: &Fixpoint, reads: usize) {
     if fixpoint.reads() == reads && entry.state() == State::Running {
         // SAFETY: `run` has filled the slot.
         unsafe { entry.publish() };

@@ -11,8 +11,9 @@
 //! if it is read again; so it needs no equality, and always agrees with the current approximations.
 //!
 //! Approximations live in their slots and are replaced in place. That is sound because a circular member
-//! changes only at the end of its own first run or in its root's loop, and a member goes stale only then.
-//! Every equation that read the old value ran inside that first run or that root, and has returned.
+//! changes only at the end of its start value, of its own first run or of a run in its root's loop, and a
+//! member goes stale only then, or when a panic discards what it has read. Every equation that read the old
+//! value ran inside that computation or that root, and has returned.
 #![allow(unsafe_code)]
 
 use std::cell::UnsafeCell;
@@ -101,7 +102,7 @@ impl Fixpoint {
     }
 
     /// Evaluates a circular instance whose slot is empty.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn solve(&self, entry: Entry) {
         let scope = self.with(|graph| Scope {
             fixpoint: self,
@@ -167,11 +168,15 @@ impl Fixpoint {
             entry.start();
             entry.set_state(State::Provisional);
         });
-        self.with(|graph| graph.read(number));
+        self.with(|graph| {
+            // It has readers already only if the start value needed the instance, and so replaced a nested one.
+            graph.invalidate_readers(number);
+            graph.read(number);
+        });
     }
 
     /// Reads a provisional value, after recomputing it if it is stale.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn read(&self, entry: Entry) {
         let number = self.with(|graph| graph.number(entry));
         if !entry.is_circular() && self.with(|graph| graph.members[number as usize].is_dirty) {
@@ -269,7 +274,8 @@ impl Drop for Scope<'_> {
             let older = graph.reads.split_off(self.reads).into_iter().filter(|&number| number < self.root);
             // An equation further out may catch the panic, and then depends on what was read here.
             graph.reads.extend(older);
-            for edge in graph.edges.split_off(self.edges) {
+            let edges = graph.edges.split_off(self.edges);
+            for edge in &edges {
                 if edge.input < self.root {
                     graph.reads.push(edge.input);
                     let readers = &mut graph.members[edge.input as usize].readers;
@@ -277,12 +283,17 @@ impl Drop for Scope<'_> {
                         *readers = edge.next;
                     }
                 }
-                if edge.reader < self.root {
-                    let reader = &mut graph.members[edge.reader as usize];
-                    (reader.is_dirty, reader.inputs) = (true, 0..0);
+            }
+            let dirty = graph.dirty.split_off(self.dirty);
+            graph.dirty.extend(dirty.into_iter().filter(|&number| number < self.root));
+            // Older members that were recomputed here lose their edges, so they and their readers go stale.
+            for edge in edges.iter().filter(|edge| edge.reader < self.root) {
+                let reader = &mut graph.members[edge.reader as usize];
+                if !mem::take(&mut reader.inputs).is_empty() {
+                    reader.is_dirty = true;
+                    graph.invalidate_readers(edge.reader);
                 }
             }
-            graph.dirty.truncate(self.dirty);
             graph.oldest = graph.oldest.min(self.oldest);
             let entries = graph.members[self.root as usize..].iter().map(|member| member.entry);
             let entries: Vec<Entry> = entries.filter(|entry| entry.state() == State::Provisional).collect();

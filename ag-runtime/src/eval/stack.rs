@@ -88,11 +88,24 @@ impl Call<'_> {
 struct Frame<'c> {
     call: Call<'c>,
     caller: Option<&'c Frame<'c>>,
-    /// The callers that callees are compared with: the first, and the last at a depth that is a power of two.
+    /// The callers that it is compared with: the first that can be, and one that moves as the depth doubles.
     marks: [Option<&'c Frame<'c>>; 2],
     depth: usize,
-    /// How many levels below this one are still watched.
-    reach: usize,
+    /// Calls below this one are watched for as long as they have more stack left than this.
+    floor: usize,
+}
+
+impl<'c> Frame<'c> {
+    /// The marks of the calls that this one makes.
+    fn marks_below(&'c self) -> [Option<&'c Self>; 2] {
+        let [first, last] = self.marks;
+        // A call whose arguments cannot be compared does not even repeat itself, and would waste the mark.
+        if last.is_none_or(|last| self.depth > 2 * last.depth) && self.call.repeats(&self.call) {
+            [first.or(Some(self)), Some(self)]
+        } else {
+            self.marks
+        }
+    }
 }
 
 /// Whether an equation can be entered with no further check.
@@ -123,23 +136,22 @@ pub(super) fn unwatched(call: Call<'_>, work: &mut dyn FnMut()) {
     with_room(&call, &mut |_| with_watch(None, work));
 }
 
-/// The slow path: makes room, and watches `reach` levels of calls, or more if that is called for.
+/// The slow path: makes room, and watches the calls in the next `reach` bytes of stack, or more if that is called for.
 #[cold]
 pub(super) fn enter(call: Call<'_>, reach: usize, work: &mut dyn FnMut()) {
     with_room(&call, &mut |segment| {
         // SAFETY: `with_watch` sets this to a frame further up the stack, and resets it as that ends.
         let caller: Option<&Frame<'_>> = unsafe { THREAD.with(|thread| thread.watch.get()).as_ref() };
-        // A watched level takes several hundred bytes, so this covers a fraction of the new segment.
-        let reach = reach.max(segment / 2048).max(caller.map_or(0, |caller| caller.reach - 1));
-        let (depth, marks) = caller.map_or((0, [None; 2]), |caller| {
-            let last = if (caller.depth + 1).is_power_of_two() { Some(caller) } else { caller.marks[1] };
-            (caller.depth + 1, [caller.marks[0].or(Some(caller)), last])
-        });
-        let frame = Frame { call, caller, marks, depth, reach };
+        let room = stacker::remaining_stack().unwrap_or(0);
+        // A watched call takes more stack than others, so only a part of a new segment goes to them.
+        let floor =
+            room.saturating_sub(reach.max(segment / 4)).min(caller.map_or(room, |caller| caller.floor));
+        let (depth, marks) = caller.map_or((0, [None; 2]), |caller| (caller.depth + 1, caller.marks_below()));
+        let frame = Frame { call, caller, marks, depth, floor };
         if let Some(earlier) = marks.into_iter().flatten().find(|earlier| call.repeats(&earlier.call)) {
             fail(cycle(&frame, depth - earlier.depth));
         }
-        with_watch((reach > 0).then_some(&frame), work);
+        with_watch((room > floor).then_some(&frame), work);
     });
 }
 
