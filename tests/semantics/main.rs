@@ -1,1 +1,24 @@
 //! What attributes mean, one behaviour a test.
+#![forbid(unsafe_code)]
+
+/// The grammar of the modules that have none of their own.
+mod ast {
+    ag_runtime::grammar!("grammars/net.ast");
+}
+
+mod circular;
+mod collections;
+mod cycles;
+mod drops;
+mod events;
+mod failures;
+mod grammars;
+mod inherited;
+mod layouts;
+mod net;
+mod nodes;
+mod probe;
+mod scale;
+mod schedule;
+mod signatures;
+mod synthesized;

@@ -1,0 +1,217 @@
+//! Runs random cases, and judges each outcome by the naive solution.
+
+use std::collections::BTreeSet;
+use std::panic::{self, AssertUnwindSafe};
+use std::rc::Rc;
+
+use ag_runtime::{Attr, EvalError, Id, Instance, New, Tree};
+use fastrand::Rng;
+
+use crate::ast::*;
+use crate::attributes::{INJECTED, Run, SharedRun, ask};
+use crate::generate::{Cycles, generate};
+use crate::naive::Solution;
+use crate::spec::{Kind, Place};
+
+const DEFAULT_CASES: u64 = 500;
+
+/// Which panics are injected.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Faults {
+    None,
+    CaughtOutside,
+    CaughtAnywhere,
+}
+
+/// The stack is so small that many evaluations continue on a new segment.
+pub fn check(cycles: Cycles, faults: Faults) {
+    let thread = std::thread::Builder::new().stack_size(256 << 10);
+    thread.spawn(move || run_cases(cycles, faults)).unwrap().join().unwrap();
+}
+
+fn run_cases(cycles: Cycles, faults: Faults) {
+    let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("it is a number"));
+    let first = setting("AG_SEED").unwrap_or(0);
+    for seed in first..first + setting("AG_CASES").unwrap_or(DEFAULT_CASES) {
+        let case = Case::new(seed, cycles, faults);
+        let run = Rc::clone(&case.run);
+        if panic::catch_unwind(AssertUnwindSafe(|| case.play())).is_err() {
+            let formulas = run.spec.formulas.iter().map(|(place, terms)| format!("\n{place:?} = {terms:?}"));
+            panic!("AG_SEED={seed} fails; parents {:?}{}", run.spec.parents, String::from_iter(formulas));
+        }
+        assert_eq!(Rc::strong_count(&run), 1, "AG_SEED={seed}: values or tokens outlive their tree");
+    }
+}
+
+struct Case {
+    rng: Rng,
+    faults: Faults,
+    run: SharedRun,
+    places: Vec<Place>,
+    solution: Solution,
+    tree: Tree<ASTNode>,
+    root: Id<Graph>,
+}
+
+impl Case {
+    fn new(seed: u64, cycles: Cycles, faults: Faults) -> Self {
+        fn build(b: Builder<'_>, run: &SharedRun, parent: Option<usize>) -> Vec<New<Vertex>> {
+            let vertex =
+                |at: usize| b.vertex(at, run.spec.is_open[at], Rc::clone(run), build(b, run, Some(at)));
+            run.spec.kids(parent).map(vertex).collect()
+        }
+
+        let mut rng = Rng::with_seed(seed);
+        let (spec, places) = generate(&mut rng, cycles);
+        let (solution, retries) = (Solution::new(&spec), faults == Faults::CaughtAnywhere);
+        let run = Rc::new(Run { spec, fuses: Default::default(), retries, cached_runs: Default::default() });
+        let mut tree = Tree::<ASTNode>::new();
+        let root = tree.add_root(tree.build().graph(build(tree.build(), &run, None)));
+        Self { rng, faults, run, places, solution, tree, root }
+    }
+
+    fn play(mut self) {
+        for _ in 0..4 {
+            if self.rng.u8(..100) == 0 {
+                self.wear_out_meters();
+            }
+            self.rng.shuffle(&mut self.places);
+            for place in self.places.clone() {
+                self.light_fuses();
+                if self.rng.u8(..12) == 0 { self.eval_all(place) } else { self.read(place) }
+            }
+            self.tree.clear_caches();
+            let holders = 2 + self.run.spec.vertices().len();
+            assert_eq!(Rc::strong_count(&self.run), holders, "values outlive `clear_caches`");
+        }
+    }
+
+    fn light_fuses(&mut self) {
+        let count = if self.faults == Faults::None { 0 } else { self.rng.usize(..8) };
+        let longest = 4 << self.rng.u32(..5);
+        self.run.fuses.replace((0..count).map(|_| self.rng.u32(..longest)).collect());
+    }
+
+    fn read(&self, place: Place) {
+        let read = || self.tree.eval(self.root, |graph| ask(graph, place));
+        match read() {
+            Ok(value) => {
+                assert!(!self.solution.is_faulty(place), "{place:?} has a value in spite of a cycle");
+                assert_eq!(value, self.solution.value(place), "{place:?}");
+                self.run.fuses.take();
+                let runs = self.run.cached_runs.get();
+                assert_eq!(read(), Ok(value), "{place:?}, read again");
+                assert_eq!(self.run.cached_runs.get(), runs, "reading {place:?} again ran a cached equation");
+            }
+            Err(error) => self.judge(&error, &[place]),
+        }
+    }
+
+    /// Evaluates the attribute of `place` on its vertex and those below.
+    fn eval_all(&self, (kind, top): Place) {
+        let Some(attr) = attribute(kind) else { return };
+        let top = self.tree[self.root].by_number()[top];
+        let places: Vec<Place> =
+            top.descendants::<Vertex>().chain([top]).map(|vertex| (kind, vertex.number())).collect();
+        if let Err(error) = self.tree.eval_all(Id::of(top), [attr]) {
+            return self.judge(&error, &places);
+        }
+        self.run.fuses.take();
+        let runs = self.run.cached_runs.get();
+        for place in places {
+            assert!(!self.solution.is_faulty(place), "`eval_all` hid the cycle that {place:?} needs");
+            self.read(place);
+        }
+        assert_eq!(self.run.cached_runs.get(), runs, "`eval_all` left a cache of {kind:?} empty");
+    }
+
+    /// Reads the attributes that start without a cache until they get one.
+    fn wear_out_meters(&self) {
+        self.run.fuses.take();
+        let mut places = self.places.clone();
+        places.retain(|&(kind, _)| matches!(kind, Kind::Subtree | Kind::Masked(_) | Kind::Passed));
+        places.retain(|&place| !self.solution.is_faulty(place));
+        for &place in places.iter().take(1).cycle().take(6000) {
+            assert_eq!(ask(&self.tree[self.root], place), self.solution.value(place), "{place:?}");
+        }
+    }
+
+    fn judge(&self, error: &EvalError, asked: &[Place]) {
+        match error {
+            EvalError::Panicked { message, .. } if message == INJECTED => {}
+            EvalError::Cycle { chain } => {
+                let needed = asked.iter().flat_map(|&place| self.solution.reach(place, |_| true)).collect();
+                assert!(self.is_undeclared_cycle(chain, &needed), "{asked:?} does not need this: {error}");
+            }
+            _ => panic!("{asked:?}: {error}"),
+        }
+    }
+
+    /// A report leaves out arguments, so each of its instances may stand for several places.
+    fn is_undeclared_cycle(&self, chain: &[Instance], needed: &BTreeSet<Place>) -> bool {
+        let is = |place: Place, instance: &Instance| {
+            !place.0.is_circular()
+                && self.report(place) == Some((instance.attribute, instance.node.to_string()))
+        };
+        let step = |readers: BTreeSet<Place>, next: &Instance| {
+            let is_part = |place: Place| self.report(place).is_none();
+            let reads = readers.into_iter().flat_map(|reader| self.solution.reach(reader, is_part));
+            reads.filter(|&read| is(read, next)).collect()
+        };
+        needed.iter().filter(|&&first| is(first, &chain[0])).any(|&first| {
+            chain[1..].iter().chain(&chain[..1]).fold(BTreeSet::from([first]), step).contains(&first)
+        })
+    }
+
+    /// The attribute and node by which an error names `place`, unless that is only a part of an equation.
+    fn report(&self, (kind, number): Place) -> Option<(&'static str, String)> {
+        let graph = &self.tree[self.root];
+        let vertex = graph.by_number()[number];
+        let parent = vertex.parent().expect("a vertex is in the graph");
+        let (attribute, node): (_, &ASTNode) = match kind {
+            Kind::Condition | Kind::Targets | Kind::Gift | Kind::Seed => return None,
+            Kind::Paired => ("Vertex.paired", vertex),
+            Kind::Lazy => ("Vertex.lazy", vertex),
+            Kind::LazyAt(_) => ("Vertex.lazy_at", vertex),
+            Kind::LazySet => ("Vertex.lazy_set", vertex),
+            Kind::LazySetAt(_) => ("Vertex.lazy_set_at", vertex),
+            Kind::Unmarked => ("Vertex.unmarked", vertex),
+            Kind::Uncached => ("Vertex.uncached", vertex),
+            Kind::Inherited if parent.is::<Graph>() => ("Graph.vertices().inherited", vertex),
+            Kind::Inherited => ("Vertex.kids().inherited", vertex),
+            Kind::LazyInherited => ("Vertex.lazy_inherited", vertex),
+            Kind::Subtree => ("Vertex.subtree", vertex),
+            Kind::Masked(_) => ("Vertex.masked", vertex),
+            Kind::Passed if parent.is::<Graph>() => ("Graph.vertices().passed", parent),
+            Kind::Passed => ("Vertex.kids().passed", parent),
+            Kind::Gathered => ("Vertex.gathered", vertex),
+            Kind::Survey => ("Vertex.gathered", graph),
+            Kind::CircularSurvey => ("Vertex.circular_gathered", graph),
+            Kind::Total => ("Graph.total", graph),
+            _ => ("a circular attribute", vertex),
+        };
+        Some((attribute, format!("{node:?}")))
+    }
+}
+
+fn attribute(kind: Kind) -> Option<Attr<ASTNode>> {
+    Some(match kind {
+        Kind::Circular => attr::circular,
+        Kind::CircularSet => attr::circular_set,
+        Kind::Seeded => attr::seeded,
+        Kind::Tied => attr::tied,
+        Kind::Paired => attr::paired,
+        Kind::Lazy => attr::lazy,
+        Kind::LazySet => attr::lazy_set,
+        Kind::Unmarked => attr::unmarked,
+        Kind::Uncached => attr::uncached,
+        Kind::Inherited => attr::inherited,
+        Kind::LazyInherited => attr::lazy_inherited,
+        Kind::CircularInherited => attr::circular_inherited,
+        Kind::Subtree => attr::subtree,
+        Kind::Passed => attr::passed,
+        Kind::Gathered => attr::gathered,
+        Kind::CircularGathered => attr::circular_gathered,
+        _ => return None,
+    })
+}

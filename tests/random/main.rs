@@ -1,0 +1,44 @@
+//! Compares the evaluator with a naive one, on random dependency graphs that are read in random order.
+//!
+//! `AG_CASES` sets how many cases each test runs, and `AG_SEED` the seed of the first.
+#![forbid(unsafe_code)]
+
+mod ast {
+    use crate::attributes::SharedRun;
+
+    ag_runtime::grammar!("graph.ast");
+}
+
+mod attributes;
+mod check;
+mod generate;
+mod naive;
+mod spec;
+
+use crate::check::{Faults, check};
+use crate::generate::Cycles;
+
+#[test]
+fn every_order_of_reads_gives_the_least_fixed_point() {
+    check(Cycles::Legal, Faults::None);
+}
+
+#[test]
+fn panics_that_end_an_evaluation_change_no_value() {
+    check(Cycles::Legal, Faults::CaughtOutside);
+}
+
+#[test]
+fn panics_that_an_equation_catches_change_no_value() {
+    check(Cycles::Legal, Faults::CaughtAnywhere);
+}
+
+#[test]
+fn exactly_the_reads_that_need_an_undeclared_cycle_report_one() {
+    check(Cycles::Any, Faults::None);
+}
+
+#[test]
+fn panics_neither_hide_nor_invent_an_undeclared_cycle() {
+    check(Cycles::Any, Faults::CaughtAnywhere);
+}
