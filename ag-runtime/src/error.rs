@@ -115,7 +115,7 @@ pub enum EvalError {
     /// An equation, or other code run by the evaluation, panicked.
     #[error("panicked{}: {message}", within.as_ref().map(|at| format!(" while evaluating {at}")).unwrap_or_default())]
     Panicked {
-        /// The innermost cached instance that was being evaluated.
+        /// The first cached instance that a panic has unwound during this evaluation.
         within: Option<Instance>,
         /// The panic's message.
         message: String,

@@ -58,7 +58,7 @@ pub mod __private {
     pub use crate::eval::uncached::{direct, metered};
     pub use crate::reflect::{AttributeInfo, show, show_and_link};
     pub use crate::schema::{
-        ClassInfo, ComponentInfo, FieldInfo, Kind, Label, Places, Schema, TokenInfo, TypeInfo,
+        ClassInfo, ComponentInfo, FieldInfo, Kind, Label, Places, Schema, TokenInfo, TypeInfo, largest,
     };
     pub use crate::token::{Lacks, Ops, Reference, TokenOps};
     pub use crate::tree::component::{Child, Children, Component, Optional, Site, Token, address_of};

@@ -14,6 +14,17 @@ pub struct Schema {
     pub classes: &'static [ClassInfo],
     /// How many attributes are `Cached`. Their `ID`s come first.
     pub cached: usize,
+    /// The size of the largest value that an equation yields.
+    pub largest_value: usize,
+}
+
+/// The largest of `sizes`, or 0.
+pub const fn largest(mut sizes: &[usize]) -> usize {
+    let mut most = 0;
+    while let [size, rest @ ..] = sizes {
+        (most, sizes) = (if *size > most { *size } else { most }, rest);
+    }
+    most
 }
 
 impl Schema {

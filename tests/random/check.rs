@@ -190,7 +190,7 @@ impl Case {
             Kind::Total => ("Graph.total", graph),
             _ => ("a circular attribute", vertex),
         };
-        Some((attribute, format!("{node:?}")))
+        Some((attribute, node.location()))
     }
 }
 

@@ -75,3 +75,13 @@ fn large_values_are_cached_whole() {
         assert!(*inverse == [!large.bytes()[0]; 70_000] && *filled == [9; 70_000]);
     }
 }
+
+ag_runtime::aspect! {
+    syn Large.relayed(n: u32) -> &[u8; 70_000] = if n == 0 { *self.bytes() } else { *self.relayed(n - 1) };
+}
+
+#[test]
+fn a_chain_of_large_values_does_not_overflow_the_stack() {
+    let (tree, root) = mixed_row();
+    assert_eq!(tree[root].descendants::<Large>().next().unwrap().relayed(300)[0], 3);
+}

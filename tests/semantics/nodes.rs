@@ -147,11 +147,14 @@ fn an_id_names_its_node_while_the_tree_grows() {
 }
 
 #[test]
-fn a_node_prints_as_its_class_and_path() {
+fn a_node_prints_as_its_class_tokens_and_path() {
     let (tree, root) =
         plant::<Program>(|b| b.program([b.block([]), b.decl("x", Some(b.add(b.num(1), b.hex(2))))]));
     let hex = tree[root].descendants::<Hex>().next().unwrap();
-    assert_eq!(format!("{:?}, {hex:?}", &tree[root]), "Program, Hex at Program.stmts[1].init.right");
+    assert_eq!(
+        format!("{:?}, {hex:?}", &tree[root]),
+        "Program, Hex { value: 2 } at Program.stmts[1].init.right"
+    );
 }
 
 #[test]
@@ -161,7 +164,10 @@ fn an_id_of_another_tree_is_refused() {
     assert_eq!(tree.try_get(foreign), Err(error.clone()));
     assert_eq!(tree.eval(foreign, |_| ()), Err(EvalError::Tree(error.clone())));
     assert_eq!(tree.eval_all(foreign, []), Err(EvalError::Tree(error)));
-    assert_eq!(panic_of(|| tree[foreign].args().len()), "this Call belongs to another tree");
+    assert_eq!(
+        panic_of(|| tree[foreign].args().len()),
+        "this Call belongs to another tree, or is from before the tree was compacted"
+    );
 }
 
 #[test]
@@ -182,5 +188,5 @@ fn a_subtree_built_in_another_tree_is_refused_in_every_place() {
         panic_of(|| b.call::<Expr>(b.use_("f"), [b.num(0), foreign()], [])),
         panic_of(|| tree.add_root(foreign())),
     ];
-    assert_eq!(messages, ["this Expr belongs to another tree"; 4]);
+    assert_eq!(messages, ["this Expr belongs to another tree, or is from before the tree was compacted"; 4]);
 }

@@ -121,7 +121,7 @@ fn a_million_levels_are_built_walked_surveyed_climbed_and_dropped_with_no_stack_
         let leaf = top.leaves()[0];
         assert_eq!(top.descendants::<Link>().count(), MILLION);
         assert_eq!((leaf.top(), leaf.holders()[0].next()), (top, Some(leaf)));
-        assert_eq!(format!("{leaf:?}"), format!("Link at ...Link{}", ".next".repeat(8)));
+        assert_eq!(leaf.location(), format!("Link at ...Link{}", ".next".repeat(8)));
         tree.eval_all(root, [attr::top]).unwrap();
         tree.clear_caches();
     });

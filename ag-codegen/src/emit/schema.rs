@@ -21,6 +21,10 @@ impl Emitter<'_, '_> {
         let cacheable =
             self.model.attributes.iter().enumerate().filter(|(_, it)| it.syntax.caching != Caching::Uncached);
         let values = cacheable.map(|(id, _)| self.signature(id));
+        let sizes = (0..self.model.attributes.len()).map(|attribute| {
+            let signature = self.signature(attribute);
+            quote!(::core::mem::size_of::<__rt::Yield<'static, #signature>>())
+        });
         let layouts = self.plan.alike.iter().map(|run| {
             let numbers: Vec<u16> = run.iter().map(|&class| self.classes.number(class)).collect();
             let (first, index) = (number(numbers[0]), number(numbers[0] - 1));
@@ -30,7 +34,7 @@ impl Emitter<'_, '_> {
         let attributes = (0..self.model.attributes.len()).map(|attribute| self.attribute_info(attribute));
         vec![
             quote!(#[doc(hidden)] pub struct __Contents(#(#tokens,)* #(__rt::Kept<#values>,)*);),
-            quote!(static __SCHEMA: __rt::Schema = __rt::Schema { types: &[#(#types),*], classes: &[#(#classes),*], cached: #cached };),
+            quote!(static __SCHEMA: __rt::Schema = __rt::Schema { types: &[#(#types),*], classes: &[#(#classes),*], cached: #cached, largest_value: __rt::largest(&[#(#sizes),*]) };),
             quote! {
                 __rt::trusted!(ASTNode: ::ag_runtime::Grammar {
                     type Builder<'t> = #builder<'t>;

@@ -5,7 +5,9 @@
 //! that reads no member older than itself is the *root* of a component, which consists of it and every
 //! younger member. The root reruns the circular members whose inputs have changed, in sweeps that follow
 //! the order in which they first finished, and then makes all final. If a rerun reads an older member, the
-//! component merges into that one's, and its root carries on.
+//! component merges into that one's, and its root carries on. That first order can carry a change across
+//! only one nested loop in a sweep, so a component that is slow to settle is put in reverse postorder
+//! (Kam and Ullman 1976, "Global data flow analysis and iterative algorithms").
 //!
 //! A member that is not circular is never iterated. When an input changes it goes stale, and is recomputed
 //! if it is read again; so it needs no equality, and always agrees with the current approximations.
@@ -30,6 +32,8 @@ use crate::cache::slot::{self, Entry, State};
 use crate::error::{EvalError, Instance};
 
 const NONE: u32 = u32::MAX;
+/// Most components settle within these, and are spared the search for a better order.
+const SWEEPS_AS_FINISHED: u64 = 2;
 
 /// The unfinished fixed points of one tree.
 #[derive(Default)]
@@ -61,7 +65,7 @@ struct Member {
     readers: u32,
     /// The edges of this member's latest run.
     inputs: Range<u32>,
-    /// Its position in the order of first finishing.
+    /// Its position in a sweep.
     rank: u32,
     changes: u32,
     /// An input has changed since it ran.
@@ -143,9 +147,13 @@ impl Fixpoint {
     /// Reruns dirty members until there are none, or until the component turns out to have an older root.
     fn iterate(&self, scope: &Scope<'_>) {
         let mut queue = self.with(|graph| mem::take(&mut graph.spare_queue));
-        let (mut turn, mut reruns) = (0, 0_usize);
+        let (mut turn, mut reruns, mut is_reranked) = (0, 0_usize, false);
         while let Some((number, entry)) = self.with(|graph| graph.next_dirty(scope, &mut queue, &mut turn)) {
             reruns += 1;
+            if turn >> 32 == SWEEPS_AS_FINISHED && !mem::replace(&mut is_reranked, true) {
+                self.with(|graph| graph.rank_by_readers(scope.root, &mut queue));
+                turn = SWEEPS_AS_FINISHED << 32;
+            }
             let changed = demand::run(entry);
             let (changes, size) = self.with(|graph| {
                 graph.finish_again(number, scope.reads, changed);
@@ -390,6 +398,26 @@ impl Graph {
         }
         self.reads.truncate(from);
         start..self.edges.len() as u32
+    }
+
+    /// Ranks a component in reverse postorder along its readers, and empties the queue into `dirty`.
+    #[cold]
+    fn rank_by_readers(&mut self, root: u32, queue: &mut Queue) {
+        self.dirty.extend(queue.drain().map(|Reverse((_, number))| number));
+        let mut is_seen = vec![false; self.members.len() - root as usize];
+        is_seen[0] = true;
+        let (mut rank, mut path) = (is_seen.len() as u32, vec![(root, self.members[root as usize].readers)]);
+        while let Some((number, at)) = path.pop() {
+            let Some(&Edge { reader, next, .. }) = self.edges.get(at as usize) else {
+                self.members[number as usize].rank = rank;
+                rank -= 1;
+                continue;
+            };
+            path.push((number, next));
+            if reader >= root && !mem::replace(&mut is_seen[(reader - root) as usize], true) {
+                path.push((reader, self.members[reader as usize].readers));
+            }
+        }
     }
 
     /// The member that is to run after the one that had `turn`.

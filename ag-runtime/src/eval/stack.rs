@@ -13,34 +13,67 @@ use std::ptr;
 use super::fail;
 use crate::cache::slot::Entry;
 use crate::error::{EvalError, Instance};
-use crate::schema::Label;
+use crate::schema::{Label, Schema};
 use crate::tree::node::Raw;
 
 const WINDOW: usize = 512 << 10;
 /// A window that holds no stack.
 const NOWHERE: usize = 0;
-/// An equation is entered with at least this much stack.
-const RED_ZONE: usize = 128 << 10;
+/// How many copies of a value the frames between two equations may hold, when not optimising.
+const COPIES: usize = 32;
 /// How much of the stack above the red zone is used only by calls that follow a return from a new segment.
 const SLACK: usize = 64 << 10;
 const FIRST_SEGMENT: usize = 2 << 20;
+/// A thread's own stack may have no limit, but a cycle is noticed only on a new segment.
+const MOST_OWN_STACK: usize = 16 << 20;
+/// An equation is entered with at least this much stack.
+const RED_ZONE: usize = 192 << 10;
+
+/// Leaves this thread's equations room for the values of a grammar, from now on.
+pub(crate) fn allow_for(schema: &Schema) {
+    let red_zone = COPIES * schema.largest_value + RED_ZONE / 2;
+    THREAD.with(|thread| {
+        if thread.red_zone.get() < red_zone {
+            thread.red_zone.set(red_zone);
+            thread.window.set(NOWHERE);
+        }
+    });
+}
 
 struct Thread {
+    red_zone: Cell<usize>,
     /// The low end of the window.
     window: Cell<usize>,
     /// The part of `SLACK` that is not in use.
     slack: Cell<usize>,
+    /// The most that has been left of the thread's own stack.
+    most_room: Cell<usize>,
     /// The size of the segments in use.
     grown: Cell<usize>,
     /// The innermost watched call.
     watch: Cell<*const Frame<'static>>,
 }
 
+impl Thread {
+    /// How much more stack equations may take before they need a new segment.
+    fn spare_room(&self) -> usize {
+        let room = stacker::remaining_stack().unwrap_or(0);
+        let mut floor = self.red_zone.get() + self.slack.get();
+        if self.grown.get() == 0 {
+            self.most_room.set(self.most_room.get().max(room));
+            floor = floor.max((self.most_room.get() + self.slack.get()).saturating_sub(MOST_OWN_STACK));
+        }
+        room.saturating_sub(floor)
+    }
+}
+
 thread_local! {
     static THREAD: Thread = const {
         Thread {
+            red_zone: Cell::new(RED_ZONE),
             window: Cell::new(NOWHERE),
             slack: Cell::new(SLACK),
+            most_room: Cell::new(0),
             grown: Cell::new(0),
             watch: Cell::new(ptr::null()),
         }
@@ -185,7 +218,7 @@ fn with_watch(frame: Option<&Frame<'_>>, work: &mut dyn FnMut()) {
     }
 
     let _restore = THREAD.with(|thread| {
-        let room = stacker::remaining_stack().unwrap_or(0).saturating_sub(RED_ZONE + thread.slack.get());
+        let room = thread.spare_room();
         thread.window.set(if frame.is_some() { NOWHERE } else { position() - room.min(WINDOW / 2) });
         Restore(thread.watch.replace(frame.map_or(ptr::null(), |frame| ptr::from_ref(frame).cast())))
     });
@@ -210,12 +243,14 @@ fn with_room(call: &Call<'_>, work: &mut dyn FnMut(usize)) {
         }
     }
 
+    allow_for(call.node.core().schema);
     let (grown, slack) = THREAD.with(|thread| (thread.grown.get(), thread.slack.get()));
-    if stacker::remaining_stack().is_some_and(|room| room > RED_ZONE + slack) {
+    if THREAD.with(Thread::spare_room) > 0 {
         return work(0);
     }
     let limit = call.node.core().limits.get().stack_bytes;
-    let segment = grown.max(FIRST_SEGMENT);
+    let least = FIRST_SEGMENT.max(4 * THREAD.with(|thread| thread.red_zone.get()));
+    let segment = grown.min(limit.saturating_sub(grown)).max(least);
     if grown + segment > limit {
         fail(EvalError::TooDeep { at: Instance::new(call.label, call.node), limit });
     }

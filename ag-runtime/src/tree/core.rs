@@ -50,6 +50,7 @@ pub(super) struct CoreBox(NonNull<Core>);
 impl CoreBox {
     pub fn new(schema: &'static Schema) -> Self {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
+        crate::eval::stack::allow_for(schema);
         // Relaxed: only distinctness matters.
         let (serial, arena) = (SERIALS.fetch_add(1, Ordering::Relaxed), Arena::new(schema));
         let (limits, evaluator, statuses, garbage, used_sides) = Default::default();

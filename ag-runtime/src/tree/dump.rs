@@ -13,6 +13,11 @@ const MOST_STEPS: usize = 8;
 const MOST_INDENT: usize = 40;
 
 impl<G: Grammar> Node<G> {
+    /// The class and the last steps of the path from the root, as errors give them: `Num at Root.body.left`.
+    pub fn location(&self) -> String {
+        Location(&self.0).to_string()
+    }
+
     /// The subtree, indented, with a line for each node and its tokens. `{:#?}` prints the same.
     ///
     /// ```text

@@ -1,13 +1,11 @@
-//! Each workload from cold, and the costs around it: building, a cache hit, and clearing the caches.
+//! Each workload from cold, and the costs around it: building, and clearing the caches.
 #![allow(missing_docs, reason = "Criterion's macros declare functions")]
 
-use std::hint::black_box;
 use std::process::Command;
 
-use blocks::ast::Use;
 use blocks::program::{self, Built, Word};
 use blocks::workload::Workload;
-use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
+use criterion::{BatchSize, Criterion, criterion_group, criterion_main};
 
 /// About a hundred thousand nodes.
 fn words() -> Vec<Word> {
@@ -45,11 +43,6 @@ fn tree(criterion: &mut Criterion) {
     group.bench_function("build and drop", |bencher| bencher.iter(|| Built::new(&words)));
     group.bench_function("clear after check", |bencher| {
         bencher.iter_batched_ref(checked, |built| built.tree.clear_caches(), BatchSize::PerIteration);
-    });
-    let built = checked();
-    let uses: Vec<&Use> = built.tree[built.root].descendants().take(1000).collect();
-    group.throughput(Throughput::Elements(1000)).bench_function("cache hit", |bencher| {
-        bencher.iter(|| black_box(&uses).iter().filter(|node| node.decl().is_some()).count());
     });
 }
 

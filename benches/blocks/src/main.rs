@@ -7,13 +7,12 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use ag_runtime::EvalError;
-use blocks::ast::ASTNode;
+use ag_runtime::{EvalError, Id, New};
+use blocks::ast::{ASTNode, Program};
 use blocks::program::{self, Built, Word};
 use blocks::workload::Workload;
 
-const USAGE: &str =
-    "usage: blocks [--scheduled] FILE WORKLOAD...\nworkloads: repmin check live calls build walk bytes";
+const USAGE: &str = "usage: blocks [--scheduled] FILE WORKLOAD...\nworkloads: repmin check live calls build walk copy equals bytes";
 /// At least the first, and up to the second while `BUDGET` lasts.
 const ROUNDS: (usize, usize) = (5, 1001);
 const BUDGET: Duration = Duration::from_secs(1);
@@ -47,6 +46,18 @@ fn run() -> Fallible<()> {
             "build" => median(|| {
                 let (built, time) = timed(|| Built::new(&words));
                 Ok((nodes(&built), time))
+            })?,
+            "copy" => median(|| {
+                let Built { mut tree, root } = Built::new(&words);
+                let (copy, time) = timed(|| New::copy_of(&tree[root]));
+                let root = tree.add_root(copy);
+                Ok((nodes(&Built { tree, root }), time))
+            })?,
+            "equals" => median(|| {
+                let mut built = Built::new(&words);
+                let copy: Id<Program> = built.tree.add_root(New::copy_of(&built.tree[built.root]));
+                let (is_equal, time) = timed(|| built.tree[built.root].structural_eq(&built.tree[copy]));
+                Ok((if is_equal { nodes(&built) } else { -1 }, time))
             })?,
             "walk" => cold(&words, |built| Ok(nodes(built)))?,
             _ => {
