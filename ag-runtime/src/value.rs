@@ -68,9 +68,10 @@ impl<'c> Check<'c> {
         Self { node, label, enters_shared: true, found: Some(found) }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn node(self, other: &Raw) {
         #[cold]
+        #[inline(never)]
         fn refuse(node: &Raw, label: &Label) -> ! {
             fail(EvalError::ForeignNode { at: Instance::new(label, node) })
         }
@@ -126,7 +127,7 @@ macro_rules! values {
         unsafe impl<S: Nested, $($generics)*> Value<Of<S>> for $ty {
             type Data = $data;
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn check(&self, $check: Check<'_>) {
                 let $this = self;
                 $body
@@ -137,13 +138,14 @@ macro_rules! values {
 
 type Second<S> = <<S as Nested>::Rest as Nested>::First;
 
+#[inline]
 fn check_all<'v, S, T: Value<S> + 'v>(parts: impl IntoIterator<Item = &'v T>, check: Check<'_>) {
     parts.into_iter().for_each(|part| part.check(check));
 }
 
 values! {
     [T: Class] &T => (): |it, check| check.node(raw(*it));
-    [T: Value<S::First>] Option<T> => T::Data: |it, check| check_all(it, check);
+    [T: Value<S::First>] Option<T> => T::Data: |it, check| if let Some(it) = it { it.check(check) };
     [T: Value<S::First>] [T] => T::Data: |it, check| check_all(it, check);
     [T: Value<S::First>, const N: usize] [T; N] => T::Data: |it, check| check_all(it, check);
     [T: Value<S::First>] Vec<T> => T::Data: |it, check| check_all(it, check);
