@@ -1,4 +1,4 @@
-//! The WHILE language and its four classic dataflow analyses, as attributes.
+//! The WHILE language and its four classic dataflow analyses as attributes, with an interpreter.
 //!
 //! The equations are those of Nielson, Nielson and Hankin, *Principles of Program Analysis*, section 2.1.
 //!
@@ -20,11 +20,15 @@ pub mod ast {
 pub mod analyses;
 mod blocks;
 mod flow;
+pub mod interpreter;
 mod labels;
+mod operators;
 mod pretty;
 pub mod report;
 pub mod sets;
+mod slots;
 pub mod source;
+mod stack;
 pub mod syntax;
 pub mod text;
 mod unparse;

@@ -6,16 +6,18 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use ag_runtime::Symbol;
 use clap::{Parser, ValueEnum};
 use while_lang::ast::Program;
+use while_lang::interpreter::{self, Failure};
 use while_lang::report::{json, svg, tables};
 use while_lang::source::{Diagnostic, Source};
-use while_lang::syntax::parse;
+use while_lang::syntax::{is_name, parse};
 
 /// One missing block makes every later label wrong, so a longer list would say no more.
 const MOST_ERRORS: usize = 20;
 
-/// Analyses and formats programs in the WHILE language.
+/// Analyses, formats and runs programs in the WHILE language.
 #[derive(Parser)]
 #[command(version)]
 enum Command {
@@ -32,6 +34,17 @@ enum Command {
     Fmt {
         /// The program, or - for standard input
         file: PathBuf,
+    },
+    /// Run the program, and print the final value of each variable
+    Run {
+        /// The program, or - for standard input
+        file: PathBuf,
+        /// Initial values, such as x=3 or y=-1; other variables start at 0
+        #[arg(value_name = "NAME=VALUE", value_parser = binding)]
+        initial: Vec<(Symbol, i64)>,
+        /// The most assignments, skips and tests to run
+        #[arg(long, value_name = "N", default_value_t = 100_000_000)]
+        steps: u64,
     },
 }
 
@@ -57,14 +70,14 @@ fn main() -> ExitCode {
 }
 
 fn run(command: &Command) -> Result<(), Box<dyn Error>> {
-    let (Command::Analyze { file, .. } | Command::Fmt { file }) = command;
+    let (Command::Analyze { file, .. } | Command::Fmt { file } | Command::Run { file, .. }) = command;
     let source = Source::read(file)?;
     let (tree, root) = parse(source.text()).map_err(|error| source.render(&error))?;
     let errors = tree.eval(root, |program| program.errors())?;
     if !errors.is_empty() {
         return Err(list(&source, errors).into());
     }
-    match tree.eval(root, |program| print(command, program))? {
+    match tree.eval(root, |program| print(command, &source, program))?? {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(format!("cannot write the output: {error}").into())
         }
@@ -72,15 +85,38 @@ fn run(command: &Command) -> Result<(), Box<dyn Error>> {
     }
 }
 
-fn print(command: &Command, program: &Program) -> io::Result<()> {
+/// The outer error is the program's, and the inner one is that of standard output.
+fn print(command: &Command, source: &Source, program: &Program) -> Result<io::Result<()>, String> {
     let out = &mut BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    match command {
+    let written = match command {
         Command::Analyze { format: Format::Text, .. } => tables::write(program, out),
         Command::Analyze { format: Format::Json, .. } => json::write(program, out),
         Command::Analyze { format: Format::Svg, .. } => svg::write(program, out),
         Command::Fmt { .. } => out.write_all(String::from(program.pretty()).as_bytes()),
-    }?;
-    out.flush()
+        Command::Run { initial, steps, .. } => interpreter::run(program, initial, *steps)
+            .map_err(|failure| explain(source, failure))?
+            .iter()
+            .try_for_each(|(name, value)| writeln!(out, "{} = {value}", name.as_str())),
+    };
+    Ok(written.and_then(|()| out.flush()))
+}
+
+fn binding(argument: &str) -> Result<(Symbol, i64), String> {
+    let (name, value) = argument.split_once('=').ok_or("expected a name, `=` and a number, as in x=3")?;
+    if !is_name(name) {
+        return Err("expected the name of a variable before `=`".to_owned());
+    }
+    let wanted = |_| format!("expected a whole number from {} to {} after `=`", i64::MIN, i64::MAX);
+    Ok((name.into(), value.parse().map_err(wanted)?))
+}
+
+fn explain(source: &Source, failure: Failure) -> String {
+    match failure {
+        Failure::DivisionByZero { offset } => {
+            source.render(&Diagnostic { offset, message: failure.to_string() })
+        }
+        Failure::OutOfSteps { .. } => format!("{}: {failure}; --steps raises the limit", source.name()),
+    }
 }
 
 fn list(source: &Source, errors: &[Diagnostic]) -> String {

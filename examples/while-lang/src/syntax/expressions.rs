@@ -5,10 +5,11 @@
 
 use ag_runtime::New;
 
-use super::tokens::Kind;
-use super::{Parsed, Parser, nested};
+use super::tokens::{Kind, Token};
+use super::{Parsed, Parser};
 use crate::ast::*;
 use crate::source::Diagnostic;
+use crate::stack::nested;
 
 /// From the loosest binding to the tightest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,14 +53,14 @@ impl Parser<'_, '_> {
 
     /// The operator that follows `left`, applied to it and to a right operand.
     fn operation(&mut self, left: Operand, level: Level) -> Parsed<Either> {
-        let (b, op) = (self.b, self.tokens.take()?.text);
+        let (b, Token { text: op, offset, .. }) = (self.b, self.tokens.take()?);
         if level < Level::Relation {
             let (left, right) = (left.boolean()?, self.tighter_than(level)?.boolean()?);
             return Ok(Either::Boolean(b.logic_expr(left, b.op_b(op), right)));
         }
         let (left, right) = (left.arithmetic()?, self.tighter_than(level)?.arithmetic()?);
         if level > Level::Relation {
-            return Ok(Either::Arithmetic(b.a_binary_expr(left, b.op_a(op), right)));
+            return Ok(Either::Arithmetic(b.a_binary_expr(left, b.op_a(op, offset), right)));
         }
         let next = self.tokens.peek();
         if Level::of(next.text) == Some(Level::Relation) {

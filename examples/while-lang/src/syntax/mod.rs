@@ -6,7 +6,7 @@ mod tokens;
 
 use ag_runtime::{Id, Tree};
 
-use self::tokens::Tokens;
+use self::tokens::{Kind, Tokens};
 use crate::ast::{ASTNode, Builder, Program};
 use crate::source::Diagnostic;
 
@@ -20,14 +20,14 @@ pub fn parse(text: &str) -> Result<(Tree<ASTNode>, Id<Program>), Diagnostic> {
     Ok((tree, root))
 }
 
+/// Whether all of `text` is the name of a variable.
+pub fn is_name(text: &str) -> bool {
+    Tokens::new(text).is_ok_and(|tokens| tokens.peek().kind == Kind::Name && tokens.peek().text == text)
+}
+
 type Parsed<T> = Result<T, Diagnostic>;
 
 struct Parser<'t, 's> {
     b: Builder<'t>,
     tokens: Tokens<'s>,
-}
-
-/// Runs a rule that may recurse, on a new piece of stack if this one is nearly full.
-fn nested<T>(rule: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(64 << 10, 4 << 20, rule)
 }

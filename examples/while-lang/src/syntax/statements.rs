@@ -3,8 +3,9 @@
 use ag_runtime::New;
 
 use super::tokens::Kind;
-use super::{Parsed, Parser, nested};
+use super::{Parsed, Parser};
 use crate::ast::*;
+use crate::stack::nested;
 
 impl Parser<'_, '_> {
     pub(super) fn program(&mut self) -> Parsed<New<Program>> {

@@ -8,7 +8,7 @@ const N: usize = 4_000;
 /// For shapes that give few blocks, and so little to check.
 const DEEP: usize = 100_000;
 
-fn nest(open: &str, core: &str, close: &str, depth: usize) -> String {
+pub fn nest(open: &str, core: &str, close: &str, depth: usize) -> String {
     open.repeat(depth) + core + &close.repeat(depth)
 }
 
@@ -54,7 +54,7 @@ fn one_huge_token_widens_no_other_row() {
 }
 
 #[test]
-fn nested_ifs_with_many_final_labels() {
+pub fn nested_ifs_with_many_final_labels() {
     let answers = analyze(&nest("if a < b then ", "x := 1", " else x := 2", N));
     assert_eq!(answers["final"], json!(Vec::from_iter(N + 1..=2 * N + 1)));
 }
@@ -68,19 +68,19 @@ fn a_chain_of_ifs_joins_in_one_block() {
 }
 
 #[test]
-fn nested_loops_carry_a_definition_all_the_way_out() {
+pub fn nested_loops_carry_a_definition_all_the_way_out() {
     let answers = analyze(&nest("while true do ", "x := x + 1", "", N));
     assert_eq!(at(&answers, 1)["rd"]["entry"], json!([["x", null], ["x", N + 1]]));
     assert_eq!(at(&answers, 1)["lv"]["exit"], json!(["x"]));
 }
 
 #[test]
-fn nested_braces() {
+pub fn nested_braces() {
     assert_eq!(analyze(&nest("{", "x := y", "}", 10 * N)), json("x := y"));
 }
 
 #[test]
-fn nested_parentheses_of_either_kind() {
+pub fn nested_parentheses_of_either_kind() {
     let expected = json("while a + b < c do skip");
     assert_eq!(json(format!("while {} < c do skip", nest("(", "a + b", ")", DEEP))), expected);
     assert_eq!(json(format!("while {} do skip", nest("(", "a + b < c", ")", DEEP))), expected);
@@ -90,7 +90,7 @@ fn nested_parentheses_of_either_kind() {
 }
 
 #[test]
-fn nested_nots() {
+pub fn nested_nots() {
     let program = format!("while {}a < b do skip", "not ".repeat(DEEP));
     assert_eq!(analyze(&program), json("while a < b do skip"));
 }

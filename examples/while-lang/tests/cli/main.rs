@@ -2,6 +2,7 @@
 
 mod errors;
 mod input;
+mod interpreter;
 mod large;
 mod picture;
 mod random;
