@@ -1,4 +1,4 @@
-//! The WHILE language and its four classic dataflow analyses as attributes, with an interpreter.
+//! The WHILE language and its four classic dataflow analyses as attributes, with an interpreter and an optimiser.
 //!
 //! The equations are those of Nielson, Nielson and Hankin, *Principles of Program Analysis*, section 2.1.
 //!
@@ -23,6 +23,7 @@ mod flow;
 pub mod interpreter;
 mod labels;
 mod operators;
+pub mod optimize;
 mod pretty;
 pub mod report;
 pub mod sets;

@@ -10,6 +10,7 @@ use ag_runtime::Symbol;
 use clap::{Parser, ValueEnum};
 use while_lang::ast::Program;
 use while_lang::interpreter::{self, Failure};
+use while_lang::optimize::optimize;
 use while_lang::report::{json, svg, tables};
 use while_lang::source::{Diagnostic, Source};
 use while_lang::syntax::{is_name, parse};
@@ -17,7 +18,7 @@ use while_lang::syntax::{is_name, parse};
 /// One missing block makes every later label wrong, so a longer list would say no more.
 const MOST_ERRORS: usize = 20;
 
-/// Analyses, formats and runs programs in the WHILE language.
+/// Analyses, formats, runs and optimises programs in the WHILE language.
 #[derive(Parser)]
 #[command(version)]
 enum Command {
@@ -46,6 +47,11 @@ enum Command {
         #[arg(long, value_name = "N", default_value_t = 100_000_000)]
         steps: u64,
     },
+    /// Print the program with constants folded, and without dead branches and dead assignments
+    Optimize {
+        /// The program, or - for standard input
+        file: PathBuf,
+    },
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -70,12 +76,18 @@ fn main() -> ExitCode {
 }
 
 fn run(command: &Command) -> Result<(), Box<dyn Error>> {
-    let (Command::Analyze { file, .. } | Command::Fmt { file } | Command::Run { file, .. }) = command;
+    let (Command::Analyze { file, .. }
+    | Command::Fmt { file }
+    | Command::Run { file, .. }
+    | Command::Optimize { file }) = command;
     let source = Source::read(file)?;
-    let (tree, root) = parse(source.text()).map_err(|error| source.render(&error))?;
+    let (mut tree, root) = parse(source.text()).map_err(|error| source.render(&error))?;
     let errors = tree.eval(root, |program| program.errors())?;
     if !errors.is_empty() {
         return Err(list(&source, errors).into());
+    }
+    if let Command::Optimize { .. } = command {
+        optimize(&mut tree, root)?;
     }
     match tree.eval(root, |program| print(command, &source, program))?? {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -92,7 +104,9 @@ fn print(command: &Command, source: &Source, program: &Program) -> Result<io::Re
         Command::Analyze { format: Format::Text, .. } => tables::write(program, out),
         Command::Analyze { format: Format::Json, .. } => json::write(program, out),
         Command::Analyze { format: Format::Svg, .. } => svg::write(program, out),
-        Command::Fmt { .. } => out.write_all(String::from(program.pretty()).as_bytes()),
+        Command::Fmt { .. } | Command::Optimize { .. } => {
+            out.write_all(String::from(program.pretty()).as_bytes())
+        }
         Command::Run { initial, steps, .. } => interpreter::run(program, initial, *steps)
             .map_err(|failure| explain(source, failure))?
             .iter()

@@ -4,6 +4,7 @@ mod errors;
 mod input;
 mod interpreter;
 mod large;
+mod optimizer;
 mod picture;
 mod random;
 mod run;
