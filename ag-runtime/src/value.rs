@@ -72,13 +72,14 @@ impl<'c> Check<'c> {
     pub(crate) fn node(self, other: &Raw) {
         #[cold]
         #[inline(never)]
-        fn refuse(node: &Raw, label: &Label) -> ! {
-            fail(EvalError::ForeignNode { at: Instance::new(label, node) })
+        fn note(other: &Raw, node: &Raw, label: &Label, found: Option<&RefCell<Vec<AnyId>>>) {
+            match found {
+                Some(found) => found.borrow_mut().push(AnyId::of(other)),
+                None => fail(EvalError::ForeignNode { at: Instance::new(label, node) }),
+            }
         }
-        if let Some(found) = self.found {
-            found.borrow_mut().push(AnyId::of(other));
-        } else if !std::ptr::eq(other.core(), self.node.core()) {
-            refuse(self.node, self.label);
+        if self.found.is_some() || !std::ptr::eq(other.core(), self.node.core()) {
+            note(other, self.node, self.label, self.found);
         }
     }
 }

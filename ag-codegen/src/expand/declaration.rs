@@ -111,7 +111,7 @@ fn cacheable(result: &Type) -> (TokenStream, TokenStream) {
             fn lend<'t>(value: &'t Self::Yield<'t>) -> Self::Out<'t> {
                 #lent
             }
-            #[inline]
+            #[inline(always)]
             fn check<'t>(value: Self::Out<'t>, check: #Rt::Check<'_>) {
                 #check(#value, check);
             }
