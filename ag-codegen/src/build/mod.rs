@@ -213,28 +213,36 @@ impl Weaver<'_> {
                 .extend(block.errors.iter().flat_map(|error| Diagnostic::from_syn(*file, error.clone())));
         }
         let classes = classes.flatten().filter(|_| self.errors.len() == before)?;
-        let (mut texts, mut blocks) = (Vec::new(), Vec::new());
+        let (mut aspects, mut blocks, mut errors) = (BTreeMap::new(), Vec::new(), Vec::new());
         for attributes in
             parsed.iter().map(|file| &file.implemented).filter(|attributes| !attributes.is_empty())
         {
             let (sources, original) = (&mut self.files.sources, attributes[0].name.span.file);
-            let text = implemented::as_aspect(attributes, &classes, sources);
-            let file = sources.add(sources[original].path.clone(), text.as_bytes());
-            let block = aspect::parse(text.parse().expect("the text is made of names and balanced brackets"));
-            self.errors
-                .extend(block.errors.iter().flat_map(|error| Diagnostic::from_syn(file, error.clone())));
-            texts.push(text);
+            let written = implemented::Aspect::new(attributes, &classes, sources);
+            let file = sources.add(sources[original].path.clone(), written.text.as_bytes());
+            let block =
+                aspect::parse(written.text.parse().expect("the text is made of names and balanced brackets"));
+            errors.extend(block.errors.iter().flat_map(|error| Diagnostic::from_syn(file, error.clone())));
+            aspects.insert(file, written);
             blocks.push((file, block));
         }
         let implemented =
             blocks.iter().flat_map(|(file, block)| block.items.iter().map(|item| (*file, item)));
         let items: Vec<_> = implemented.chain(items.iter().copied()).collect();
-        let model = Model::new(classes, &items).map_err(|errors| self.errors.extend(errors)).ok()?;
+        let model = Model::new(classes, &items).map_err(|more| errors.extend(more));
+        for error in &mut errors {
+            for span in error.related.iter_mut().map(|(span, _)| span).chain([&mut error.span]) {
+                *span = aspects.get(&span.file).map_or(*span, |aspect| aspect.origin(span.start));
+            }
+        }
+        self.errors.extend(errors);
+        let model = model.ok()?;
         for repeated in &model.repeated {
             let name =
                 krate.file_for_position(self.files.path(repeated.file), repeated.item.name.span().start());
             self.outputs.insert(name, String::new());
         }
+        let texts: Vec<String> = aspects.into_values().map(|aspect| aspect.text).collect();
         Some(emit::emit(&Plan::new(model), &self.files.sources, &texts))
     }
 }

@@ -28,7 +28,7 @@ impl Emitter<'_, '_> {
         }));
         items.extend(model.redeclared.iter().map(|&(written, id)| {
             let base = self.written(model.attributes[id].written, "Read");
-            self.reader(written, id, &quote!(#base::read(self, __args)))
+            self.reader(written, id, &quote!(#base::read(__rt::up(self), __args)))
         }));
         let equations = model.equations.iter().map(|it| (it.written, it.attribute));
         let contributions = model.contributions.iter().map(|it| (it.written, it.attribute));
@@ -42,7 +42,7 @@ impl Emitter<'_, '_> {
             let overridden = self.written(model.equations[equation.overrides?].written, "Equation");
             let head = head("overridden", &quote!(&'t self), "Yield");
             Some(
-                quote!(impl __rt::Overrides<#key> for #class { #head { #overridden::run(self, 0, __args) } }),
+                quote!(impl __rt::Overrides<#key> for #class { #head { #overridden::run(__rt::up(self), 0, __args) } }),
             )
         }));
         items

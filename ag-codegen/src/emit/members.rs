@@ -1,6 +1,7 @@
 //! The methods of a class: accessors, setters, counts, and what it has from types that `Deref` does not reach.
 
 use ag_core::model::{ClassId, ComponentId, Content, TokenType};
+use ag_core::names;
 use ag_core::syntax::grammar::Count;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -21,8 +22,11 @@ struct Setter {
 impl Emitter<'_, '_> {
     pub(super) fn members(&self, class: ClassId) -> TokenStream {
         let (name, members) = (self.class(class), &self.plan.members[class.0]);
-        let accessors =
-            self.plan.records[class.0].components.iter().map(|&component| self.accessor(component));
+        let accessors = self.plan.records[class.0]
+            .components
+            .iter()
+            .chain(&members.hidden)
+            .map(|&component| self.accessor(component));
         let setters = self.classes[class].components.iter().flat_map(|&component| self.setters(component));
         let setters = setters.filter_map(|setter| self.setter(class, &setter, &setter.body));
         let shared = members.shared.iter().map(|components| self.shared(class, components));
@@ -57,7 +61,9 @@ impl Emitter<'_, '_> {
         let (owner, record, field) = (self.class(component.owner), self.record(component.owner), field(id));
         let (field, is_source) = (quote!(__rt::field!(#owner, #record, #field)), component.marks.is_source);
         let target = quote!(tree, id.upcast::<Self>().upcast());
-        let stem = component.rust.strip_suffix('_').unwrap_or(&component.rust);
+        let keyword =
+            component.rust.strip_suffix('_').filter(|stem| names::identifier(stem) == component.rust);
+        let stem = keyword.unwrap_or(&component.rust);
         let (input, stored) = self.input(id, &quote!(value));
         let set = |doc, body| Setter {
             name: format!("set_{stem}"),
@@ -129,10 +135,14 @@ impl Emitter<'_, '_> {
             exhaustive(&scrutinee, arms.collect())
         };
         let (result, _) = self.view(components[0], &quote!());
-        let accessor = self.unless_taken(class, &self.classes[components[0]].rust, |method| {
-            let value = dispatch(quote!(__rt::raw(self).class()), &|member| quote!(__rt::down::<#member>(__rt::raw(self)).#method()));
-            quote!(#[doc = "A component of every alternative."] #[inline] pub fn #method(&self) -> #result { #value })
-        });
+        let method = ident(&self.classes[components[0]].rust);
+        let read = |member| quote!(__rt::down::<#member>(__rt::raw(self)).#method());
+        let value = dispatch(quote!(__rt::raw(self).class()), &read);
+        let accessor = quote! {
+            #[doc = "A component of every alternative."]
+            #[inline]
+            pub fn #method(&self) -> #result { #value }
+        };
         let is_free = |setter: &Setter| {
             self.classes.concrete(class).all(|it| !self.plan.members[it.0].taken.contains(&setter.name))
         };

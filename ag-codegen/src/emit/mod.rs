@@ -42,6 +42,7 @@ pub(crate) fn emit(plan: &Plan<'_>, sources: &Sources, implemented: &[String]) -
     let element = emitter.classes.has_element.then(|| {
         quote!(
             #[doc = "Any node."]
+            #[allow(dead_code)]
             pub type Element = ASTNode;
         )
     });

@@ -3,6 +3,7 @@
 mod aspect_errors;
 mod grammar_errors;
 mod modules;
+mod parseq_errors;
 mod robustness;
 
 use std::collections::BTreeMap;

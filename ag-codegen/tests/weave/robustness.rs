@@ -9,6 +9,15 @@ const ASPECT: &str = "aspect a;\n/// Docs.\nlazy syn Stmt.size(n: &str) -> u32 =
                       inh Stmt.depth() -> usize circular [0];\neq Program.stmt(i).depth() = i;\n\
                       eq Loop.*.depth() = self.depth() + 1;\ncoll Loop.skips() -> &[&Skip] [vec![]] root Program;\n\
                       Skip contributes each [self] when true to Loop.skips() for each self.parent()?.cast::<Loop>();";
+const SPECIFICATION: &str = "package a.b\ntypeprefix: P\nmodification counts: Program\nabstract syntax:\n\
+                             Program * Stmt\nStmt = Loop(@source Stmt body, ref Skip exit) | Skip()\n\
+                             Last = Skip | Program\nSkips * ref Skip\nattributes:\n\
+                             \"Docs.\" java.util.Map<PSkip, a.Stmt> Last.seen\n\
+                             Stmt.cost(@Nullable String unit) returns void implemented by a.B.cost\n\
+                             Element.all \"Docs.\" returns Set<a.b.Stmt> implemented by crate::all circular B.none\n";
+const SUM_ASPECT: &str = "syn Last.size() -> u32 = 1;\neq Skip.size() = overridden();\n\
+                          inh Last.depth() -> usize;\neq Last.*(i).depth() = i;\neq Stmt.*.depth() = 0;\n\
+                          coll Last.all_stmts() -> &[&Stmt] root Last;\nStmt contributes self to Last.all_stmts();";
 
 #[test]
 fn line_ends_marks_and_comments_change_nothing() {
@@ -34,11 +43,34 @@ fn the_order_of_classes_changes_nothing() {
 }
 
 #[test]
+fn how_a_specification_was_saved_changes_nothing() {
+    let clean = code(&package(SPECIFICATION, SUM_ASPECT));
+    let saved: [Vec<u8>; 4] = [
+        SPECIFICATION.replace('\n', "\r\n").into(),
+        SPECIFICATION.replace('\n', "\r").into(),
+        format!("\u{feff}{}", SPECIFICATION.trim_end()).into(),
+        [b"/* Caf\xe9 */", SPECIFICATION.as_bytes(), b"// Caf\xe9"].concat(),
+    ];
+    for text in saved {
+        assert!(code(&package(&text, SUM_ASPECT)) == clean, "{}", String::from_utf8_lossy(&text));
+    }
+}
+
+#[test]
 fn mutated_input_gives_code_that_parses_or_errors() {
+    check_mutations([GRAMMAR, ASPECT], 1500);
+}
+
+#[test]
+fn a_mutated_specification_gives_code_that_parses_or_errors() {
+    check_mutations([SPECIFICATION, SUM_ASPECT], 750);
+}
+
+fn check_mutations(originals: [&str; 2], rounds: usize) {
     let (mut random, mut accepted) = (fastrand::Rng::with_seed(1), 0);
-    for _ in 0..1500 {
-        let mut texts = [GRAMMAR, ASPECT]
-            .map(|text| text.split_inclusive(|it: char| !it.is_alphabetic()).collect::<Vec<_>>());
+    for _ in 0..rounds {
+        let mut texts =
+            originals.map(|text| text.split_inclusive(|it: char| !it.is_alphabetic()).collect::<Vec<_>>());
         let words = &mut texts[random.usize(..2)];
         for _ in 0..random.usize(1..3) {
             let (at, other) = (random.usize(..words.len()), random.usize(..words.len()));
@@ -53,5 +85,5 @@ fn mutated_input_gives_code_that_parses_or_errors() {
             accepted += usize::from(!woven.outputs.is_empty());
         }
     }
-    assert!((50..1400).contains(&accepted), "{accepted} were accepted");
+    assert!((rounds / 30..rounds - 100).contains(&accepted), "{accepted} were accepted");
 }

@@ -89,6 +89,22 @@ impl Classes {
         self[class].components.iter().copied().find(|&component| self[component].rust == name)
     }
 
+    /// The components that all members of a sum type have alike, and the fields that were given to all those of
+    /// an abstract class. For each, that of each concrete class.
+    pub fn shared(&self, class: ClassId) -> Vec<Vec<ComponentId>> {
+        let first = self.concrete(class).next().into_iter().flat_map(|first| &self[first].components);
+        let candidates = first.map(|&it| &self[it]).filter(|it| {
+            self[class].is_sum || it.marks.is_field && self.component(class, &it.rust).is_none()
+        });
+        let in_all = |component: &Component| {
+            let alike = |member| {
+                self.component(member, &component.rust).filter(|&it| self[it].content == component.content)
+            };
+            self.concrete(class).map(alike).collect()
+        };
+        candidates.filter_map(in_all).collect()
+    }
+
     /// Every class, each after its base.
     pub fn ids(&self) -> impl Iterator<Item = ClassId> + use<> {
         (0..self.classes.len()).map(ClassId)

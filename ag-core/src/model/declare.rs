@@ -38,6 +38,8 @@ pub(super) fn classes(files: &[File]) -> Result<Classes, Vec<Diagnostic>> {
         let members = class.into_iter().flat_map(|class| declarer.classes.concrete(class));
         members.for_each(|member| fields.entry(member).or_default().push(field));
     }
+    // Fields may come from several files, whose order must not show in a schema.
+    fields.values_mut().for_each(|fields| fields.sort_by_key(|field| &field.name.text));
     for id in declarer.classes.ids().skip(1) {
         let own = &hierarchy.declared[&*declarer.classes[id].name].components;
         declarer.add_components(id, own.iter().chain(fields.remove(&id).unwrap_or_default()));
@@ -162,23 +164,25 @@ impl<'f> Declarer<'_, 'f> {
         }
         Some(match &component.form {
             Form::Children(count, class) => {
-                if marks.is_field && *count == Count::One {
+                let count = if marks.is_nullable && *count == Count::One { Count::Optional } else { *count };
+                if marks.is_field && count == Count::One {
                     self.errors.push(Diagnostic::new(
                         span,
                         "a `@field` starts empty, so it cannot be a plain child",
                     ));
                 }
-                Content::Children(*count, self.find(class)?)
+                Content::Children(count, self.find(class)?)
             }
-            Form::Token(None) => Content::Token(TokenType::Text),
-            Form::Token(Some(ty)) => {
-                Content::Token(match TokenType::new(ty, &|name| self.ids.get(name).copied()) {
+            Form::Token(ty) => {
+                let find = |name: &str| self.ids.get(name).copied();
+                let ty = ty.as_ref().map_or(TokenType::Text, |ty| TokenType::new(ty, &find));
+                let is_wrapped = match ty {
+                    TokenType::Optional(_) | TokenType::Reference(_) => false,
                     // Like Java's null, for a type that may have no default.
-                    named @ (TokenType::Named(..) | TokenType::Symbol) if marks.is_field => {
-                        TokenType::Optional(Box::new(named))
-                    }
-                    other => other,
-                })
+                    TokenType::Named(..) | TokenType::Symbol => marks.is_field || marks.is_nullable,
+                    _ => marks.is_nullable,
+                };
+                Content::Token(if is_wrapped { TokenType::Optional(Box::new(ty)) } else { ty })
             }
         })
     }

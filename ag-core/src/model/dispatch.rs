@@ -16,8 +16,10 @@ pub(super) fn resolve(
 ) {
     let (classes, mut served) = (&model.classes, Vec::new());
     let mut choose = |class: ClassId, candidates: Vec<usize>| {
+        let is_echo =
+            candidates.first().is_some_and(|&it| !is_sound(&model.attributes[model.equations[it].attribute]));
         best(model, class, &candidates)
-            .map_err(|error| errors.push(error))
+            .map_err(|error| errors.extend((!is_echo).then_some(error)))
             .unwrap_or(candidates.last().copied())
     };
     let mut missing = Vec::new();
@@ -36,7 +38,11 @@ pub(super) fn resolve(
     }
     for (class, equations) in model.families.iter().flat_map(|family| by_class(model, &family.equations)) {
         for (component, ..) in classes.children(class) {
-            let applies = |&id: &usize| model.equations[id].component.is_none_or(|named| named == component);
+            let applies = |&id: &usize| {
+                model.equations[id]
+                    .component
+                    .is_none_or(|named| classes[named].rust == classes[component].rust)
+            };
             let equation = choose(class, equations.iter().copied().filter(applies).collect());
             served.extend(equation.map(|equation| (equation, Served { class, component: Some(component) })));
         }

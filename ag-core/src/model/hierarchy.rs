@@ -161,10 +161,13 @@ fn supertypes<'f>(
             .find(|name| !seen.insert(*name))?;
         let lap = &path[path.iter().position(|name| *name == end)?..];
         if lap.len() > 1 {
-            errors.push(Diagnostic::new(
-                declared[end].name.span,
-                format!("`{end}` inherits from itself: {}", lap.join(" : ")),
-            ));
+            let message = if declared[end].alternatives.is_empty() {
+                format!("`{end}` inherits from itself: {}", lap.join(" : "))
+            } else {
+                let inwards: Vec<&str> = lap.iter().rev().copied().collect();
+                format!("the sum type `{end}` includes itself: {}", inwards.join(" = "))
+            };
+            errors.push(Diagnostic::new(declared[end].name.span, message));
         }
     }
     waiting.is_empty().then_some(settled)

@@ -84,7 +84,8 @@ pub struct Equation<'s> {
     pub syntax: &'s aspect::Equation,
     /// A declaration that gives its types.
     pub attribute: usize,
-    /// For an inherited attribute the component that it is for, or `None` for every child.
+    /// For an inherited attribute the component that it is for, or `None` for every child. On a sum type it
+    /// stands for the component of that name in each member.
     pub component: Option<ComponentId>,
     /// The equation that `overridden()` runs, if the body calls it.
     pub overrides: Option<usize>,

@@ -75,6 +75,12 @@ impl TokenType {
             "Optional" if is_container => Self::Optional(Box::new(argument(0))),
             _ => match primitive.filter(|_| is_standard) {
                 Some((rust, _)) => Self::Primitive(rust),
+                // By its last name alone it would be taken for the class.
+                None if let [.., module, _] = &path[..]
+                    && find(name).is_some() =>
+                {
+                    Self::Named([module, name].map(names::identifier).join("::"), arguments)
+                }
                 None => Self::Named(names::identifier(name), arguments),
             },
         }

@@ -180,14 +180,26 @@ impl<'s> Weaver<'s> {
                 Definition::Synthesized(equations) => &equations[..],
                 _ => &[],
             };
-            overrides = inherited
-                .iter()
-                .copied()
-                .rfind(|&it| model.classes.is_a(written.class, model.equations[it].written.class));
-            if overrides.is_none() {
+            let class_of = |equation: usize| model.equations[equation].written.class;
+            let mut above =
+                inherited.iter().copied().filter(|&it| model.classes.is_a(written.class, class_of(it)));
+            let span = written.file.token(call.span());
+            let Some(nearest) = above.next_back() else {
                 let message = "`overridden()` needs a synthesized attribute with an equation in a superclass";
-                return Err(Diagnostic::new(written.file.token(call.span()), message));
+                return Err(Diagnostic::new(span, message));
+            };
+            if let Some(rival) = above.rfind(|&it| !model.classes.is_a(class_of(nearest), class_of(it))) {
+                let [one, other] = [rival, nearest].map(|it| model.equations[it].written);
+                let message = format!(
+                    "`overridden()` could mean the equation of `{}` or that of `{}`",
+                    one.item.class, other.item.class
+                );
+                return Err(Diagnostic::new(span, message)
+                    .related(one.span(), "one")
+                    .related(other.span(), "the other")
+                    .help("give the one that you mean an attribute of its own, and read that"));
             }
+            overrides = Some(nearest);
         }
         match &mut model.attributes[attribute].definition {
             Definition::Synthesized(equations) => equations.push(id),
@@ -249,7 +261,9 @@ impl<'s> Weaver<'s> {
     fn child(&self, written: Written<'s>, child: &aspect::Child) -> Checked<Option<super::ComponentId>> {
         let (classes, class) = (&self.model.classes, &written.item.class);
         let Some(name) = &child.name else { return Ok(None) };
-        let component = classes.component(written.class, &name.to_string());
+        let shared = classes.shared(written.class).into_iter().map(|components| components[0]);
+        let components: Vec<_> = classes[written.class].components.iter().copied().chain(shared).collect();
+        let component = components.iter().copied().find(|&it| *name == classes[it].rust);
         match (component.map(|component| &classes[component].content), &child.index) {
             (Some(Content::Children(Count::List, _)), _) | (Some(Content::Children(..)), None) => {
                 Ok(component)
@@ -263,9 +277,10 @@ impl<'s> Weaver<'s> {
                     written.file.token(name.span()),
                     format!("`{class}` has no child `{name}`"),
                 );
-                let known: Vec<_> = classes
-                    .children(written.class)
-                    .map(|(it, ..)| format!("`{}`", classes[it].rust))
+                let known: Vec<_> = components
+                    .into_iter()
+                    .filter(|&it| matches!(classes[it].content, Content::Children(..)))
+                    .map(|it| format!("`{}`", classes[it].rust))
                     .collect();
                 Err(if known.is_empty() {
                     error

@@ -2,17 +2,35 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{ClassId, Classes, ComponentId, Model};
+use crate::model::{ClassId, ComponentId, Model};
 
-/// Methods that every reference has from the prelude, which method lookup finds before it follows `Deref`.
-const PRELUDE: &[&str] = &["clone", "clone_from", "clone_into", "eq", "into", "ne", "to_owned", "try_into"];
+/// Methods that any reference can have from a standard trait, which method lookup finds before it follows `Deref`.
+const TRAIT_METHODS: &[&str] = &[
+    "borrow",
+    "borrow_mut",
+    "clone",
+    "clone_from",
+    "clone_into",
+    "deref",
+    "eq",
+    "fmt",
+    "hash",
+    "into",
+    "into_iter",
+    "ne",
+    "to_owned",
+    "try_into",
+    "type_id",
+];
 
 pub struct Members {
     /// What can stand where a node of this class does.
     pub sort: ClassId,
     /// Attributes of supertypes that `Deref` does not reach.
     pub forwarded: Vec<usize>,
-    /// For a sum type, the components that all its members have alike: for each, that of each concrete class.
+    /// Inherited components whose accessors a trait's method would hide.
+    pub hidden: Vec<ComponentId>,
+    /// See [`Classes::shared`](crate::model::Classes::shared).
     pub shared: Vec<Vec<ComponentId>>,
     /// The names of its components and attributes, which no generated method may take.
     pub taken: BTreeSet<String>,
@@ -26,14 +44,18 @@ pub(super) fn members(model: &Model<'_>) -> Vec<Members> {
         .chain(model.redeclared.iter().copied())
         .for_each(|(written, id)| declared[written.class.0].push(id));
     let members = classes.ids().map(|class| {
-        let components = classes[class].components.iter().map(|&it| classes[it].rust.clone());
-        let mut taken: BTreeSet<String> = components.collect();
+        let (own, shared) = (&classes[class].components, classes.shared(class));
+        let components = own.iter().chain(shared.iter().map(|components| &components[0]));
+        let mut taken: BTreeSet<String> = components.map(|&it| classes[it].rust.clone()).collect();
+        let is_hidden =
+            |&it: &ComponentId| classes[it].owner != class && TRAIT_METHODS.contains(&&*classes[it].rust);
+        let hidden = own.iter().copied().filter(is_hidden).collect();
         let mut forwarded = Vec::new();
         for &above in &classes[class].supertypes {
             let is_reached = classes[class].base.is_none_or(|base| classes.is_a(base, above));
             for &id in &declared[above.0] {
                 let name = &model.attributes[id].name;
-                let is_hidden = !is_reached || PRELUDE.contains(&name.as_str());
+                let is_hidden = !is_reached || TRAIT_METHODS.contains(&name.as_str());
                 if taken.insert(name.clone()) && above != class && is_hidden {
                     forwarded.push(id);
                 }
@@ -45,21 +67,7 @@ pub(super) fn members(model: &Model<'_>) -> Vec<Members> {
             .copied()
             .find(|&above| is_child[above.0] && classes[above].number.is_none())
             .unwrap_or(class);
-        Members { sort, forwarded, shared: shared(classes, class), taken }
+        Members { sort, forwarded, hidden, shared, taken }
     });
     members.collect()
-}
-
-fn shared(classes: &Classes, class: ClassId) -> Vec<Vec<ComponentId>> {
-    let first = classes.concrete(class).next().into_iter().flat_map(|first| &classes[first].components);
-    let candidates =
-        first.filter(|&&it| classes[class].is_sum || class == Classes::TOP && classes[it].marks.is_field);
-    let in_all = |&component: &ComponentId| {
-        let component = &classes[component];
-        let alike = |member| {
-            classes.component(member, &component.rust).filter(|&it| classes[it].content == component.content)
-        };
-        classes.concrete(class).map(alike).collect()
-    };
-    candidates.filter_map(in_all).collect()
 }

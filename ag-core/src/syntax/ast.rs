@@ -18,13 +18,25 @@ pub(super) fn parse(mut parser: Parser<'_>, errors: &mut Vec<Diagnostic>) -> Fil
     let mut file = File::default();
     while parser.token != Token::End {
         if let Err(error) = parser.declaration(&mut file) {
-            errors.push(error);
+            let help = error.help.clone().or_else(|| advice(parser.token).map(String::from));
+            errors.push(Diagnostic { help, ..error });
             while !parser.eat(';') && parser.token != Token::End {
                 parser.advance();
             }
         }
     }
     file
+}
+
+/// What the author may have meant by a token that was not expected.
+fn advice(token: Token<'_>) -> Option<&'static str> {
+    match token {
+        Token::Sign('+') => Some("a list is written `B*`, and may be empty"),
+        Token::Sign('?') => Some("an optional child is written `[B]`"),
+        Token::Sign('|') => Some("each alternative is a subclass: `abstract A; B : A; C : A;`"),
+        Token::Produces => Some("is the `;` after the previous class missing?"),
+        _ => None,
+    }
 }
 
 impl Parser<'_> {

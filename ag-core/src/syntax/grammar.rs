@@ -69,6 +69,7 @@ pub struct Marks {
     pub is_source: bool,
     /// The constructor does not take it, and equality skips it.
     pub is_field: bool,
+    /// A child or a token may be absent.
     pub is_nullable: bool,
 }
 
@@ -92,6 +93,13 @@ pub enum JavaType {
     Array(Box<JavaType>),
 }
 
+impl JavaType {
+    /// The type, as an `Optional` if `marks` say that it may be null.
+    pub(super) fn marked(self, marks: Marks) -> Self {
+        if marks.is_nullable { Self::Named(vec!["java".into(), "Optional".into()], vec![self]) } else { self }
+    }
+}
+
 /// An attribute whose value comes from a function.
 pub struct Implemented {
     pub class: Name,
@@ -99,7 +107,6 @@ pub struct Implemented {
     /// With no list at all it is cached.
     pub params: Option<Vec<(Name, JavaType)>>,
     pub result: JavaType,
-    pub is_nullable: bool,
     /// Rust paths.
     pub function: String,
     pub start: Option<String>,

@@ -3,7 +3,7 @@
 //! ```text
 //! marks    = ("@" NAME)*
 //! type     = NAME ("." NAME)* ("<" argument ("," argument)* ">")? ("[" "]")*
-//! argument = type | "?" (("extends" | "super") type)?
+//! argument = marks type | "?" (("extends" | "super") type)?
 //! ```
 
 use std::fmt;
@@ -72,9 +72,16 @@ impl<'s> Parser<'s> {
         ahead.token
     }
 
-    /// Whether the current token is the first on its line.
-    pub fn starts_line(&self) -> bool {
-        self.text[self.last_end..self.start].contains(['\n', '\r'])
+    /// The byte at which the current token starts.
+    pub fn position(&self) -> usize {
+        self.start
+    }
+
+    /// How far the current token is indented, if it is the first on its line.
+    pub fn indentation(&self) -> Option<usize> {
+        self.text[self.last_end..self.start]
+            .rsplit_once(['\n', '\r'])
+            .map(|(_, indentation)| indentation.len())
     }
 
     /// Takes these words and signs, if they all come next.
@@ -103,7 +110,10 @@ impl<'s> Parser<'s> {
 
     /// The annotations in front of a component.
     pub fn marks(&mut self) -> Parsed<Marks> {
-        let mut marks = Marks::default();
+        self.more_marks(Marks::default())
+    }
+
+    pub fn more_marks(&mut self, mut marks: Marks) -> Parsed<Marks> {
         while self.eat('@') {
             let name = self.name("an annotation")?;
             match name.text.as_str() {
@@ -115,9 +125,9 @@ impl<'s> Parser<'s> {
                 "Nullable" => marks.is_nullable = true,
                 other => {
                     let error = Diagnostic::new(name.span, format!("there is no annotation `@{other}`"));
-                    return Err(
-                        error.help("there are `@ignoreForEquality`, `@source`, `@tracked` and `@field`")
-                    );
+                    return Err(error.help(
+                        "there are `@ignoreForEquality`, `@source`, `@tracked`, `@field` and `@Nullable`",
+                    ));
                 }
             }
         }
@@ -132,9 +142,7 @@ impl<'s> Parser<'s> {
             self.advance();
         }
         self.check_nesting(depth)?;
-        if depth > 0 {
-            self.marks()?;
-        }
+        let marks = if depth > 0 { self.marks()? } else { Marks::default() };
         let mut path = vec![self.name("a type")?.text];
         while self.eat('.') {
             path.push(self.name("a type")?.text);
@@ -153,7 +161,7 @@ impl<'s> Parser<'s> {
             self.check_nesting(depth)?;
             self.expect(']')?;
         }
-        Ok(ty)
+        Ok(ty.marked(marks))
     }
 
     fn check_nesting(&self, depth: usize) -> Parsed<()> {
@@ -189,14 +197,7 @@ impl<'s> Parser<'s> {
             Token::OpenComment => self.start..self.start + 2,
             _ => self.start..self.end,
         };
-        let error = Diagnostic::new(self.file.span(bytes), format!("expected {what}, found {}", self.token));
-        match self.token {
-            Token::Sign('+') => error.help("a list is written `B*`, and may be empty"),
-            Token::Sign('?') => error.help("an optional child is written `[B]`"),
-            Token::Sign('|') => error.help("each alternative is a subclass: `abstract A; B : A; C : A;`"),
-            Token::Produces => error.help("is the `;` after the previous class missing?"),
-            _ => error,
-        }
+        Diagnostic::new(self.file.span(bytes), format!("expected {what}, found {}", self.token))
     }
 
     pub fn advance(&mut self) {
@@ -216,7 +217,7 @@ impl<'s> Parser<'s> {
             None => (Token::End, 0),
             Some(_) if rest.starts_with("/*") => (Token::OpenComment, rest.len()),
             Some(_) if rest.starts_with("::=") => (Token::Produces, 3),
-            Some('"') if let Some(length) = quoted_length(rest) => (Token::Quoted, length),
+            Some('"') if let Some(length) = rest[1..].find('"') => (Token::Quoted, length + 2),
             Some(first) if unicode_ident::is_xid_start(first) || first == '_' || first == '$' => {
                 let after =
                     rest.trim_start_matches(|letter| unicode_ident::is_xid_continue(letter) || letter == '$');
@@ -228,15 +229,4 @@ impl<'s> Parser<'s> {
         (self.token, self.last_end, self.start) = (token, self.end, self.text.len() - rest.len());
         self.end = self.start + length;
     }
-}
-
-/// The length of the string that `text` begins with, if it is closed.
-fn quoted_length(text: &str) -> Option<usize> {
-    let mut is_escaped = true;
-    let closes = |letter| {
-        let closes = letter == '"' && !is_escaped;
-        is_escaped = letter == '\\' && !is_escaped;
-        closes
-    };
-    text.find(closes).map(|at| at + 1)
 }

@@ -4,11 +4,12 @@
 //! file        = header* "abstract" "syntax" ":" element* ("attributes" ":" attribute*)?
 //! header      = "package" path | "typeprefix" ":" NAME | "metadata" "adapter" ":" path
 //!             | "modification" "counts" ":" NAME ("," NAME)*
-//! element     = constructor | NAME "*" "ref"? type | NAME "=" alternative ("|" alternative)*
+//! element     = constructor | NAME "*" field | NAME "=" alternative ("|" alternative)*
 //! alternative = constructor | NAME
-//! constructor = NAME "(" (marks "ref"? type NAME),* ")"
-//! attribute   = marks type NAME "." NAME STRING?
-//!             | NAME "." NAME ("(" (type NAME),* ")")? STRING? "returns" marks type
+//! constructor = NAME "(" (field NAME),* ")"
+//! field       = marks "ref"? marks type
+//! attribute   = STRING? field NAME "." NAME STRING?
+//!             | NAME "." NAME ("(" (marks type NAME),* ")")? STRING? "returns" marks type
 //!               "implemented" "by" path ("circular" path)?
 //! ```
 
@@ -20,7 +21,8 @@ use crate::diagnostic::Diagnostic;
 use crate::names;
 
 pub(super) fn parse(parser: Parser<'_>, errors: &mut Vec<Diagnostic>) -> File {
-    let mut reader = Reader { parser, file: File::default(), maybe_children: Vec::new() };
+    let (file, package, prefix, maybe_children) = Default::default();
+    let mut reader = Reader { parser, file, package, prefix, maybe_children };
     if let Err(error) = reader.header() {
         errors.push(error);
         return File::default();
@@ -28,6 +30,7 @@ pub(super) fn parse(parser: Parser<'_>, errors: &mut Vec<Diagnostic>) -> File {
     let mut in_attributes = false;
     while reader.parser.token != Token::End {
         in_attributes |= reader.parser.eat_phrase(&["attributes", ":"]);
+        let start = reader.parser;
         let result = match (reader.parser.token, in_attributes) {
             (Token::End, _) => Ok(()),
             (_, true) => reader.attribute(),
@@ -35,7 +38,7 @@ pub(super) fn parse(parser: Parser<'_>, errors: &mut Vec<Diagnostic>) -> File {
         };
         if let Err(error) = result {
             errors.push(error);
-            reader.recover(in_attributes);
+            reader.recover(start, in_attributes);
         }
     }
     reader.finish()
@@ -44,20 +47,26 @@ pub(super) fn parse(parser: Parser<'_>, errors: &mut Vec<Diagnostic>) -> File {
 struct Reader<'s> {
     parser: Parser<'s>,
     file: File,
+    /// With these, Java code names the classes of this file.
+    package: Vec<String>,
+    prefix: String,
     /// The components that are children if their type turns out to be declared: class, position and type.
     maybe_children: Vec<(usize, usize, Count, Name)>,
 }
 
 impl Reader<'_> {
-    /// Packages, prefixes and adapters name Java classes. Modules and the `Token` trait do their work.
     fn header(&mut self) -> Parsed<()> {
         while !self.parser.eat_phrase(&["abstract", "syntax", ":"]) {
             let counted = self.parser.counted_classes()?;
-            if self.parser.eat_phrase(&["package"]) || self.parser.eat_phrase(&["metadata", "adapter", ":"]) {
-                self.path()?;
+            if self.parser.eat_phrase(&["package"]) {
+                self.package = self.segments()?.0;
+                self.parser.eat(';');
+            } else if self.parser.eat_phrase(&["metadata", "adapter", ":"]) {
+                // The trait `Token` does an adapter's work.
+                self.segments()?;
                 self.parser.eat(';');
             } else if self.parser.eat_phrase(&["typeprefix", ":"]) {
-                self.parser.name("a prefix")?;
+                self.prefix = self.parser.name("a prefix")?.text;
             } else if counted.is_empty() {
                 return Err(self.parser.expected("`abstract syntax:`"));
             }
@@ -79,15 +88,14 @@ impl Reader<'_> {
             }
             self.file.classes.push(Class::sum(name, alternatives));
         } else if self.parser.eat('*') {
-            let (element, child) = self.field_type()?;
+            let (marks, element, child) = self.field()?;
             self.maybe_children.extend(child.map(|child| (self.file.classes.len(), 0, Count::List, child)));
-            let (items, form) = (
-                Name { text: "items".into(), ..name },
-                Form::Token(Some(JavaType::Array(Box::new(element)))),
-            );
-            self.file
-                .classes
-                .push(Class::concrete(name, vec![Component { name: items, form, marks: Marks::default() }]));
+            let items = Component {
+                name: Name { text: "items".into(), ..name },
+                form: Form::Token(Some(JavaType::Array(Box::new(element.marked(marks))))),
+                marks: Marks { is_nullable: false, ..marks },
+            };
+            self.file.classes.push(Class::concrete(name, vec![items]));
         } else if self.parser.token == Token::Sign('(') {
             self.constructor(name)?;
         } else {
@@ -97,11 +105,9 @@ impl Reader<'_> {
     }
 
     fn constructor(&mut self, name: Name) -> Parsed<()> {
-        let fields = self.list(|reader| {
-            Ok((reader.parser.marks()?, reader.field_type()?, reader.parser.name("the field's name")?))
-        })?;
+        let fields = self.list(|reader| Ok((reader.field()?, reader.parser.name("the field's name")?)))?;
         let mut components = Vec::new();
-        for (marks, (ty, child), name) in fields {
+        for ((marks, ty, child), name) in fields {
             self.maybe_children
                 .extend(child.map(|child| (self.file.classes.len(), components.len(), Count::One, child)));
             components.push(Component { name, form: Form::Token(Some(ty)), marks });
@@ -110,59 +116,79 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// The type, and its name if that could make the field a child.
-    fn field_type(&mut self) -> Parsed<(JavaType, Option<Name>)> {
+    /// The annotations, the type, and its name if that could make the field a child.
+    fn field(&mut self) -> Parsed<(Marks, JavaType, Option<Name>)> {
+        let marks = self.parser.marks()?;
         let is_reference = self.parser.eat_phrase(&["ref"]);
+        let marks = self.parser.more_marks(marks)?;
         let first = { self.parser }.name("a type")?;
         let ty = self.parser.java_type(0)?;
         let is_bare =
             matches!(&ty, JavaType::Named(path, arguments) if path.len() == 1 && arguments.is_empty());
-        Ok((ty, (is_bare && !is_reference).then_some(first)))
+        Ok((marks, ty, (is_bare && !is_reference).then_some(first)))
     }
 
     fn attribute(&mut self) -> Parsed<()> {
+        self.skip_comment();
+        // `A.b` begins an attribute, unless it turns out to begin the type of a field.
         let is_field = self.parser.peek(1) != Token::Sign('.')
-            || !matches!(self.parser.peek(3), Token::Sign('(') | Token::Quoted | Token::Word("returns"));
-        let field = is_field.then(|| Ok((self.parser.marks()?, self.field_type()?.0))).transpose()?;
+            || matches!(
+                [3, 4].map(|count| self.parser.peek(count)),
+                [Token::Sign('.' | '<' | '['), _] | [Token::Word(_), Token::Sign('.')]
+            );
+        let field = is_field.then(|| self.field()).transpose()?;
         let class = self.parser.name("a type")?;
         self.parser.expect('.')?;
         let name = self.parser.name("the attribute's name")?;
-        let parameter = |reader: &mut Self| {
-            reader.parser.marks()?;
-            let ty = reader.parser.java_type(0)?;
-            Ok((reader.parser.name("the parameter's name")?, ty))
-        };
-        let params =
-            (!is_field && self.parser.token == Token::Sign('(')).then(|| self.list(parameter)).transpose()?;
-        if self.parser.token == Token::Quoted {
-            self.parser.advance();
-        }
-        if let Some((marks, ty)) = field {
+        if let Some((marks, ty, _)) = field {
             let marks = Marks { is_field: true, ..marks };
             self.file.fields.push((class, Component { name, form: Form::Token(Some(ty)), marks }));
+            self.skip_comment();
             return Ok(());
         }
+        let parameter = |reader: &mut Self| {
+            let ty = reader.marked_type()?;
+            Ok((reader.parser.name("the parameter's name")?, ty))
+        };
+        let params = (self.parser.token == Token::Sign('(')).then(|| self.list(parameter)).transpose()?;
+        self.skip_comment();
         self.phrase(&["returns"])?;
-        let (is_nullable, result) = (self.parser.marks()?.is_nullable, self.parser.java_type(0)?);
+        let result = self.marked_type()?;
         self.phrase(&["implemented", "by"])?;
         let function = self.path()?;
         let is_circular = self.parser.peek(1) != Token::Sign('.') && self.parser.eat_phrase(&["circular"]);
         let start = is_circular.then(|| self.path()).transpose()?;
-        self.file.implemented.push(Implemented { class, name, params, result, is_nullable, function, start });
+        self.file.implemented.push(Implemented { class, name, params, result, function, start });
         Ok(())
     }
 
-    /// A path in Rust's spelling. Of one in Java's, the class and the method remain.
-    fn path(&mut self) -> Parsed<String> {
+    fn skip_comment(&mut self) {
+        if self.parser.token == Token::Quoted {
+            self.parser.advance();
+        }
+    }
+
+    fn marked_type(&mut self) -> Parsed<JavaType> {
+        let marks = self.parser.marks()?;
+        Ok(self.parser.java_type(0)?.marked(marks))
+    }
+
+    /// The names in a path, and whether it has a `::`.
+    fn segments(&mut self) -> Parsed<(Vec<String>, bool)> {
         let (mut segments, mut is_rust) = (vec![self.parser.name("a path")?.text], false);
         loop {
             if self.parser.eat_phrase(&[":", ":"]) {
                 is_rust = true;
             } else if !self.parser.eat('.') {
-                break;
+                return Ok((segments, is_rust));
             }
             segments.push(self.parser.name("a name")?.text);
         }
+    }
+
+    /// A path in Rust's spelling. Of one in Java's, the class and the method remain.
+    fn path(&mut self) -> Parsed<String> {
+        let (mut segments, is_rust) = self.segments()?;
         let relative =
             segments.iter().take_while(|it| ["crate", "self", "super"].contains(&it.as_str())).count();
         if !is_rust && relative == 0 {
@@ -193,15 +219,26 @@ impl Reader<'_> {
         }
     }
 
-    /// Skips to a line that begins as an element or an attribute does.
-    fn recover(&mut self, in_attributes: bool) {
-        let seconds = if in_attributes { "." } else { "=*(:" };
+    /// Skips to a line that begins as an element or an attribute does, and is indented no further than the
+    /// faulty one, which is at `start`.
+    fn recover(&mut self, start: Parser<'_>, in_attributes: bool) {
+        let (parser, most) = (&mut self.parser, start.indentation().unwrap_or(usize::MAX));
+        if parser.position() == start.position() {
+            parser.advance();
+        }
         loop {
-            self.parser.advance();
-            let begins = matches!((self.parser.token, self.parser.peek(1)), (Token::Word(_), Token::Sign(sign)) if seconds.contains(sign));
-            if self.parser.token == Token::End || begins && self.parser.starts_line() {
-                break;
+            let begins = match [0, 1, 2].map(|count| parser.peek(count)) {
+                [Token::End, ..] | [Token::Word("attributes"), Token::Sign(':'), _] => return,
+                [Token::Word("returns" | "implemented" | "by" | "circular"), ..] => false,
+                [Token::Word(_), Token::Sign('=' | '*' | '('), _] => !in_attributes,
+                [Token::Word(_), Token::Sign('.'), _]
+                | [Token::Word(_), Token::Word(_), Token::Sign('.')] => in_attributes,
+                _ => false,
+            };
+            if begins && parser.indentation().is_some_and(|indentation| indentation <= most) {
+                return;
             }
+            parser.advance();
         }
     }
 
@@ -214,6 +251,34 @@ impl Reader<'_> {
                 self.file.classes[class].components[position].form = Form::Children(count, ty);
             }
         }
+        let File { classes, fields, implemented, .. } = &mut self.file;
+        let components = classes.iter_mut().flat_map(|class| &mut class.components);
+        let tokens =
+            components.chain(fields.iter_mut().map(|(_, field)| field)).filter_map(|it| match &mut it.form {
+                Form::Token(ty) => ty.as_mut(),
+                Form::Children(..) => None,
+            });
+        let signatures = implemented
+            .iter_mut()
+            .flat_map(|it| it.params.iter_mut().flatten().map(|(_, ty)| ty).chain([&mut it.result]));
+        tokens.chain(signatures).for_each(|ty| shorten(ty, &self.package, &self.prefix, &declared));
         self.file
+    }
+}
+
+/// Where `ty` names a class of the file as Java code would, takes the package and the prefix off.
+fn shorten(ty: &mut JavaType, package: &[String], prefix: &str, declared: &BTreeSet<String>) {
+    match ty {
+        JavaType::Array(element) => shorten(element, package, prefix, declared),
+        JavaType::Named(path, arguments) => {
+            arguments.iter_mut().for_each(|argument| shorten(argument, package, prefix, declared));
+            let is_class = |name: &&str| declared.contains(*name) || *name == "Element";
+            if let [name] = path.strip_prefix(package).unwrap_or(path)
+                && let Some(class) =
+                    Some(name.as_str()).filter(is_class).or(name.strip_prefix(prefix).filter(is_class))
+            {
+                *path = vec![class.to_owned()];
+            }
+        }
     }
 }

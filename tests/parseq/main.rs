@@ -1,0 +1,7 @@
+//! `.parseq` specifications and sum types, compiled and run.
+
+mod calculator;
+mod fields;
+mod implemented;
+mod names;
+mod sums;

@@ -1,0 +1,4 @@
+ag_runtime::grammar!("lang.ast");
+
+#[path = "suite.rs"]
+pub mod suite;

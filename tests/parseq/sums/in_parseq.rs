@@ -1,0 +1,4 @@
+ag_runtime::grammar!("lang.parseq");
+
+#[path = "suite.rs"]
+pub mod suite;
