@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::atoms::{Target, Writer};
 use super::{Snapshot, SnapshotError, classes_by_name};
-use crate::schema::{FieldInfo, Kind};
+use crate::schema::{ClassInfo, FieldInfo, Kind, TokenInfo};
 use crate::token::Datum;
 use crate::tree::dump::Location;
 use crate::tree::holder::Holder;
@@ -27,7 +27,7 @@ impl<G: Grammar> Node<G> {
         let mut freezer =
             Freezer { root: &self.0, numbers, symbol: &mut |node| symbol(down(node)), symbols, meant };
         let whole = freezer.write(Scope::Whole)?;
-        let is_source = |class: &crate::schema::ClassInfo| {
+        let is_source = |class: &ClassInfo| {
             class.tokens.iter().any(|it| it.field.is_source)
                 || class.children.iter().any(|it| it.field.is_source)
         };
@@ -55,18 +55,27 @@ struct Freezer<'t, 'f> {
 
 impl<'t> Freezer<'t, '_> {
     fn write_meaning(&mut self) -> Result<Vec<u8>, SnapshotError> {
-        let (core, mut walk) = (self.root.core(), Preorder::new(self.root));
-        while let Some(node) = walk.next_entering(|component| !component.field.is_source) {
-            for token in node
-                .info()
-                .tokens
-                .iter()
-                .filter(|it| !it.field.is_source && it.ops.codec.is_some_and(|it| it.refers))
-            {
-                node.try_datum(token)?.each_node(&mut |id| {
-                    let above = std::iter::successors(core.attached(*id, "").ok(), |node| node.parent());
-                    above.take_while(|node| self.meant.insert(node.compress())).for_each(drop);
-                });
+        let (root, mut inside) = (self.root, None::<FxHashSet<u32>>);
+        // Source information that gains a meaning passes it on through its own references.
+        let mut tops = vec![root];
+        self.meant.insert(root.compress());
+        while let Some(mut walk) = tops.pop().map(Preorder::new) {
+            while let Some(node) = walk.next_entering(|component| !component.field.is_source) {
+                let refers =
+                    |it: &&TokenInfo| !it.field.is_source && it.ops.codec.is_some_and(|it| it.refers);
+                for token in node.info().tokens.iter().filter(refers) {
+                    node.try_datum(token)?.each_node(&mut |id| {
+                        let inside =
+                            inside.get_or_insert_with(|| Preorder::new(root).map(Raw::compress).collect());
+                        let target =
+                            root.core().attached(*id, "").ok().filter(|it| inside.contains(&it.compress()));
+                        let above = std::iter::successors(target, |node| node.parent());
+                        let gained = above.take_while(|node| self.meant.insert(node.compress()));
+                        tops.extend(gained.filter(|node| {
+                            Holder::of(node).is_some_and(|(it, _)| it.component.field.is_source)
+                        }));
+                    });
+                }
             }
         }
         self.write(Scope::Meaning)
@@ -99,11 +108,8 @@ impl<'t> Freezer<'t, '_> {
                     if let Some(&position) = positions.get(&target.compress()) {
                         return Ok(Datum::Node(Target::Inside(position)));
                     }
-                    // The whole has been written first, so a target with no symbol by now is source information.
-                    let ask = || (scope == Scope::Whole).then(|| (self.symbol)(target)).flatten();
-                    match self.symbols.entry(target.compress()).or_insert_with(ask) {
+                    match self.symbols.entry(target.compress()).or_insert_with(|| (self.symbol)(target)) {
                         Some(symbol) => Ok(Datum::Node(Target::Symbol(symbol.clone()))),
-                        None if scope == Scope::Meaning => Ok(Datum::None),
                         None => Err(SnapshotError::Unnamed {
                             node: Location(node).to_string().into(),
                             token: token.field.name,

@@ -1,11 +1,14 @@
-//! Builds a subtree from a snapshot. All of it is read and checked before the first node is allocated.
+//! Builds a subtree from a snapshot. Its shape is read and checked before the first node is allocated.
+//!
+//! A child or a token that does not fit shows only later. What was built by then stays until compaction.
+
+use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
 use super::atoms::{Reader, Target};
 use super::{MEANING, Snapshot, SnapshotError, classes_by_name, schema_hash};
 use crate::codec::Blank;
-use crate::error::TreeError;
 use crate::schema::{Kind, Schema};
 use crate::token::Datum;
 use crate::tree::Tree;
@@ -27,25 +30,20 @@ impl<G: Grammar> Tree<G> {
         let mut frozen = read(G::SCHEMA, &snapshot.0[MEANING.end..]).ok_or(SnapshotError::Damaged)?;
         if !T::contains(frozen.classes[0]) {
             let found = G::SCHEMA.class(frozen.classes[0]).name;
-            return Err(TreeError::Misfit {
-                found,
-                class: "Tree",
-                component: "materialize",
-                expected: T::NAME,
-            }
-            .into());
+            return Err(SnapshotError::Root { found, expected: T::NAME });
         }
-        let (mut symbols, mut outside) = (Vec::new(), FxHashMap::default());
+        let (mut symbols, mut outside) = (Vec::new(), FxHashMap::<String, _>::default());
         for datum in &mut frozen.tokens {
             datum.each_node(&mut |target| {
                 symbols.extend(if let Target::Symbol(symbol) = target { Some(symbol.clone()) } else { None })
             });
         }
         for symbol in symbols {
-            if !outside.contains_key(&symbol) {
-                let id = resolve(self, &symbol).ok_or_else(|| SnapshotError::Unresolved(symbol.clone()))?;
+            if let Entry::Vacant(entry) = outside.entry(symbol) {
+                let symbol = entry.key();
+                let id = resolve(self, symbol).ok_or_else(|| SnapshotError::Unresolved(symbol.clone()))?;
                 self.core().alive(id.erase(), G::NAME)?;
-                outside.insert(symbol, id.erase());
+                entry.insert(id.erase());
             }
         }
 

@@ -60,6 +60,9 @@ pub enum SnapshotError {
     /// It was made with other classes or components.
     #[error("the snapshot was made with another grammar")]
     Schema,
+    /// Its root is not of the class that was asked for.
+    #[error("the snapshot holds a {found}, which is not a {expected}")]
+    Root { found: &'static str, expected: &'static str },
     /// A reference leads out of the subtree, and the caller has no symbol for its target.
     #[error("the reference in `{token}` of {node} leads out of the subtree, to a node without a symbol")]
     Unnamed { node: Box<str>, token: &'static str },
