@@ -129,7 +129,8 @@ pub enum EvalError {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Instance {
-    /// `Class.attribute`, or `Class.child().attribute` for an inherited equation.
+    /// `Class.attribute`, or `Class.child().attribute` for an inherited equation, or `survey for
+    /// Class.attribute` for the search for a collection's contributors.
     pub attribute: &'static str,
     /// The node's class and its path from the root.
     pub node: Box<str>,

@@ -64,6 +64,7 @@ pub mod __private {
     pub use crate::tree::component::{Child, Children, Component, Optional, Site, Token, address_of};
     pub use crate::tree::handle::{class_of, narrow};
     pub use crate::tree::node::{Header, Raw, down, host, index, raw, up};
+    pub use crate::tree::order::document_order;
     pub use crate::tree::traverse::visit;
     pub use crate::value::{Check, Deep, Nested, Of, Parts, Plain, Unwritten};
     pub use crate::{

@@ -158,6 +158,22 @@ fn a_node_prints_as_its_class_tokens_and_path() {
 }
 
 #[test]
+fn nodes_are_ordered_as_in_preorder_whatever_order_they_were_built_in() {
+    let (mut tree, first) = plant::<Program>(|b| {
+        let last = b.decl("x", Some(b.add(b.num(1), b.hex(2))));
+        b.program([b.block([b.block([]), b.decl("y", None)]), last])
+    });
+    let second = tree.add_root::<Program>(tree.build().program([tree.build().block([])]));
+    let walk = |root| std::iter::once(ASTNode::of(&tree[root])).chain(tree[root].descendants());
+    let nodes: Vec<&ASTNode> = walk(first).chain(walk(second)).collect();
+    for (at, one) in nodes.iter().enumerate() {
+        for (other_at, other) in nodes.iter().enumerate() {
+            assert_eq!(one.cmp(other), at.cmp(&other_at), "{one:?} and {other:?}");
+        }
+    }
+}
+
+#[test]
 fn an_id_of_another_tree_is_refused() {
     let ((tree, _), (_other, foreign)) = (call_with(0..1), call_with(0..1));
     let error = TreeError::Foreign { class: "Call" };

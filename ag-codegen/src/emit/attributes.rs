@@ -83,6 +83,7 @@ impl Emitter<'_, '_> {
             }
             _ => (attribute.written, String::new()),
         };
+        let survey = if unit.role == Role::Survey { "survey for " } else { "" };
         let equations =
             if let Definition::Synthesized(equations) = &attribute.definition { &equations[..] } else { &[] };
         let equations = equations.iter().flat_map(|&equation| {
@@ -91,7 +92,7 @@ impl Emitter<'_, '_> {
         });
         let (label, name, declared) = (
             label_name(id),
-            format!("{}.{child}{}", written.item.class, attribute.name),
+            format!("{survey}{}.{child}{}", written.item.class, attribute.name),
             self.location(written),
         );
         quote!(static #label: __rt::Label = __rt::Label { name: #name, declared: #declared, equations: &[#(#equations),*] };)

@@ -12,6 +12,7 @@ pub(crate) mod holder;
 pub(crate) mod list;
 pub(crate) mod navigate;
 pub(crate) mod node;
+pub(crate) mod order;
 mod status;
 pub(crate) mod traverse;
 

@@ -269,7 +269,7 @@ pub fn index<G: Grammar>(element: &Raw) -> usize {
     element.index(G::SCHEMA.class(element.class()))
 }
 
-/// Gives the wrapper `$name` its place among the classes, and identity as its equality.
+/// Gives the wrapper `$name` its place among the classes, identity as its equality, and preorder as its order.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __class {
@@ -299,6 +299,18 @@ macro_rules! __class {
             }
         }
         impl ::core::cmp::Eq for $name {}
+        impl ::core::cmp::Ord for $name {
+            #[inline]
+            fn cmp(&self, other: &Self) -> ::core::cmp::Ordering {
+                $crate::__private::document_order($crate::__private::raw(self), $crate::__private::raw(other))
+            }
+        }
+        impl ::core::cmp::PartialOrd for $name {
+            #[inline]
+            fn partial_cmp(&self, other: &Self) -> ::core::option::Option<::core::cmp::Ordering> {
+                ::core::option::Option::Some(::core::cmp::Ord::cmp(self, other))
+            }
+        }
         impl ::core::hash::Hash for $name {
             #[inline]
             fn hash<__H: ::core::hash::Hasher>(&self, state: &mut __H) {
