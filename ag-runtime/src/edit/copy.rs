@@ -23,13 +23,13 @@ use crate::tree::{Core, Tree};
 /// that is not `Clone`, or to one that holds a reference to repair and is not a [`Token`](crate::Token).
 impl<T: Class> New<T> {
     /// A copy of `node` and all below it, in the same tree. Its references point where the originals do.
-    pub fn copy_of(node: &(impl Is<T> + Class<Grammar = T::Grammar>)) -> Self {
+    pub fn copy_of(node: &impl Is<T, Grammar = T::Grammar>) -> Self {
         let node = raw(node);
         Self::own(AnyId::of(copy::<T::Grammar>(node, node.core(), Tokens::Clone, |_, _| ())))
     }
 
     /// Like [`copy_of`](Self::copy_of), but a reference to a node that is copied points to that node's copy.
-    pub fn copy_with_refs(node: &(impl Is<T> + Class<Grammar = T::Grammar>)) -> Self {
+    pub fn copy_with_refs(node: &impl Is<T, Grammar = T::Grammar>) -> Self {
         Self::own(copy_with_refs::<T::Grammar>(raw(node), raw(node).core()))
     }
 }

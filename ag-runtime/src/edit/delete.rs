@@ -9,6 +9,7 @@ use std::cell::RefCell;
 use super::Edit;
 use crate::error::TreeError;
 use crate::tree::arena::FILLER;
+use crate::tree::component::CLAIMED;
 use crate::tree::handle::{AnyId, Id, New};
 use crate::tree::holder::{Holder, set_parent};
 use crate::tree::node::{Class, Grammar, Link, Raw};
@@ -49,6 +50,12 @@ impl<G: Grammar> Tree<G> {
         let core = self.edit().core;
         if id.resolve(core).is_ok() {
             return Err(TreeError::Attached { class: T::NAME });
+        }
+        let node = core.alive(id.erase(), T::NAME)?;
+        // No constructor is running, so the one that claimed the node has panicked.
+        if node.place() == CLAIMED {
+            // SAFETY: the tree is borrowed mutably.
+            unsafe { set_parent(node.address(), Link::NONE, 0) };
         }
         core.parentless(id.erase(), T::NAME).map(|_| New::own(id.erase()))
     }

@@ -79,8 +79,9 @@ impl<G: Grammar> Tree<G> {
     ) -> Result<(), TreeError> {
         let edit = self.edit();
         let old = id.resolve(edit.core)?;
-        let undo = Undo { edit, old, position: edit.position(old) };
+        // Dropping a value may panic, and only a node that has been released can be put back.
         edit.forget_values();
+        let undo = Undo { edit, old, position: edit.position(old) };
         let new = [make(edit.builder::<G>(), New::own(edit.release(old))).resolve(edit.core)?];
         edit.check_fit(undo.position, &new)?;
         edit.put(undo.position, &new);

@@ -15,7 +15,7 @@ use super::{Core, heap};
 use crate::error::TreeError;
 
 /// The place of a node that a constructor has been given. A second handle for it is refused.
-const CLAIMED: u16 = u16::MAX - 1;
+pub(crate) const CLAIMED: u16 = u16::MAX - 1;
 
 /// A field of a record.
 pub trait Component {

@@ -1,17 +1,19 @@
-//! Tells in constant time whether an id's node still exists, and whether it is attached to a root.
+//! Tells whether an id's node still exists, and whether it is attached to a root.
 //!
 //! Each record has a status beside the heap: a generation, and flags. A tree that has never deleted or
 //! detached a node, or named one before attaching it, does not touch those.
 //!
 //! Invariant: a node that is not below a root, and whose id the user can have, is `DETACHED` or lies in a
-//! subtree whose top is `PENDING`. So detaching and attaching a subtree do not visit it. It is marked node
-//! by node only if it stays out while ids are checked.
+//! subtree whose top is `PENDING`. So detaching and attaching a subtree do not visit it. While one is out,
+//! a check climbs towards the root. Once the climbs have cost about as much as marking the pending subtrees
+//! node by node would, they are marked. So the checks cost the lesser of the two, within a constant factor.
 
 use std::cell::{Cell, RefCell};
 
 use super::Core;
 use super::handle::AnyId;
 use super::heap;
+use super::holder::Holder;
 use super::node::Raw;
 use super::traverse::Preorder;
 use crate::error::TreeError;
@@ -20,9 +22,8 @@ const DETACHED: u16 = 1;
 const PENDING: u16 = 2;
 const ROOT: u16 = 4;
 const GENERATION: u16 = 8;
-/// This many checks after a subtree is detached may each climb this far, before it is marked instead.
-const CLIMBS: u8 = 16;
-const CLIMB_STEPS: usize = 64;
+/// How many steps checks may climb before they first consider marking.
+const FIRST_ALLOWANCE: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Statuses {
@@ -30,7 +31,9 @@ pub(crate) struct Statuses {
     pub roots: RefCell<Vec<u32>>,
     /// The subtrees that have been `PENDING`, the latest last.
     pending: RefCell<Vec<u32>>,
-    climbs_left: Cell<u8>,
+    /// How many steps checks were last granted, which doubles each time, and what is left of them.
+    allowance: Cell<usize>,
+    steps_left: Cell<usize>,
 }
 
 impl Core {
@@ -97,20 +100,55 @@ impl Core {
         if is_flagged(node) || self.statuses.pending.borrow().is_empty() {
             return !is_flagged(node);
         }
-        if let Some(left) = self.statuses.climbs_left.get().checked_sub(1) {
-            self.statuses.climbs_left.set(left);
-            let mut above = std::iter::successors(Some(node), |node| node.parent()).take(CLIMB_STEPS);
-            if let Some(end) = above.find(|node| is_flagged(node) || node.parent().is_none()) {
-                return !is_flagged(end);
+        let Statuses { steps_left, allowance, .. } = &self.statuses;
+        let mut above = node;
+        while let Some(parent) = above.parent() {
+            if steps_left.get() == 0 {
+                allowance.update(|steps| steps.saturating_mul(2));
+                if self.has_fewer_pending_than(allowance.get()) {
+                    self.mark_pending();
+                    return !is_flagged(node);
+                }
+                steps_left.set(allowance.get());
             }
+            steps_left.update(|steps| steps - 1);
+            if is_flagged(parent) {
+                return false;
+            }
+            above = parent;
         }
+        true
+    }
+
+    /// Whether the pending subtrees have fewer nodes than `limit`, in time proportional to it at most.
+    #[cold]
+    fn has_fewer_pending_than(&self, limit: usize) -> bool {
+        let pending = self.statuses.pending.borrow();
+        let mut seen = pending.len();
+        if seen >= limit {
+            return false;
+        }
+        let tops = pending.iter().filter(|&&top| self.is_pending(top));
+        // SAFETY: deleting a node clears its flags.
+        let mut waiting = Vec::from_iter(tops.map(|&top| unsafe { Raw::expand(top) }));
+        while let Some(node) = waiting.pop() {
+            seen += Holder::all(node).map(|holder| holder.links().len()).sum::<usize>();
+            if seen >= limit {
+                return false;
+            }
+            waiting.extend(Holder::all(node).flat_map(Holder::children));
+        }
+        true
+    }
+
+    #[cold]
+    fn mark_pending(&self) {
         for top in self.statuses.pending.take().into_iter().filter(|&top| self.is_pending(top)) {
             // SAFETY: deleting a node clears its flags.
             for node in Preorder::new(unsafe { Raw::expand(top) }) {
                 self.change(node.address(), |status| status & !PENDING | DETACHED);
             }
         }
-        !is_flagged(node)
     }
 
     fn is_pending(&self, node: u32) -> bool {
@@ -132,8 +170,24 @@ impl Core {
             node.address(),
             |status| if status & DETACHED == 0 { status & !ROOT | PENDING } else { status },
         );
-        self.statuses.pending.borrow_mut().push(node.compress());
-        self.statuses.climbs_left.set(CLIMBS);
+        let mut pending = self.statuses.pending.borrow_mut();
+        if pending.is_empty() {
+            self.statuses.allowance.set(FIRST_ALLOWANCE);
+            self.statuses.steps_left.set(FIRST_ALLOWANCE);
+        } else if pending.len() == pending.capacity() {
+            self.prune(&mut pending);
+        }
+        pending.push(node.compress());
+    }
+
+    /// Leaves one entry for each subtree that is still pending, and room for as many more.
+    #[cold]
+    fn prune(&self, pending: &mut Vec<u32>) {
+        let toggle = |top: u32| self.status(heap::expand(top)).update(|status| status ^ PENDING);
+        // With its flag off for the moment, a subtree's later entries look settled.
+        pending.retain(|&top| self.is_pending(top).then(|| toggle(top)).is_some());
+        pending.iter().copied().for_each(toggle);
+        pending.reserve(pending.len());
     }
 
     /// Notes that the subtree at `top` is now attached. This visits its new nodes, and those that were marked.
