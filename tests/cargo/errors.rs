@@ -114,3 +114,38 @@ pub fn f(tree: ag_runtime::Tree<ASTNode>, node: &Num) {
 }",
     );
 }
+
+#[test]
+fn neither_a_node_nor_a_value_can_be_held_across_an_edit() {
+    check(
+        "
+ag_runtime::aspect! { syn Num.shout() -> &str = self.text().to_uppercase(); }
+pub fn node(tree: &mut ag_runtime::Tree<ASTNode>, id: ag_runtime::Id<Num>) -> usize {
+    let node = &tree[id];
+    tree.replace_with(id, |b, old| b.neg(old));
+    node.text().len()
+}
+pub fn value(tree: &mut ag_runtime::Tree<ASTNode>, id: ag_runtime::Id<Num>) -> usize {
+    let text = tree[id].shout();
+    Num::set_text(tree, id, \"new\");
+    text.len()
+}",
+    );
+}
+
+#[test]
+fn neither_a_view_nor_an_element_can_be_held_across_a_list_edit() {
+    check(
+        "
+pub fn view(mut list: ag_runtime::ListMut<'_, Expr>) -> usize {
+    let view = list.view();
+    list.retain(|_| false);
+    view.len()
+}
+pub fn element(mut list: ag_runtime::ListMut<'_, Expr>) -> usize {
+    let mut deleted = Vec::<&Expr>::new();
+    list.retain(|element| { deleted.push(element); false });
+    deleted.len()
+}",
+    );
+}
