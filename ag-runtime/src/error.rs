@@ -26,7 +26,7 @@ pub enum TreeError {
     #[error("this {class} is not in the subtree")]
     Outside { class: &'static str },
     /// The subtree's class is not the component's.
-    #[error("`{class}.{component}` takes a {expected}, and a {found} is not one")]
+    #[error("`{class}.{component}` takes `{expected}`, which does not include `{found}`")]
     Misfit { found: &'static str, class: &'static str, component: &'static str, expected: &'static str },
     /// The component does not hold this many children.
     #[error("`{class}.{component}` cannot hold {count} children")]

@@ -111,3 +111,11 @@ fn a_value_whose_drop_panics_does_not_leak_the_rest_of_its_table() {
     assert_eq!(panic_of(|| tree.clear_caches()), "drop");
     assert_eq!(alive(), TOKENS);
 }
+
+#[test]
+fn a_token_whose_drop_panics_does_not_leak_the_others() {
+    let (tree, _) = family();
+    arm("drop");
+    assert_eq!(panic_of(|| drop(tree)), "drop");
+    assert_eq!(alive(), 0);
+}

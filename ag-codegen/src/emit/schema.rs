@@ -27,8 +27,8 @@ impl Emitter<'_, '_> {
         });
         let layouts = self.plan.alike.iter().map(|run| {
             let numbers: Vec<u16> = run.iter().map(|&class| self.classes.number(class)).collect();
-            let (first, index) = (number(numbers[0]), number(numbers[0] - 1));
-            (pattern(&numbers), quote!(work(&__SCHEMA.classes[#index], class - #first)))
+            let first = number(numbers[0] - 1);
+            (pattern(&numbers), quote!(work(&__SCHEMA.classes[#first])))
         });
         let with_layout = exhaustive(&quote!(class), layouts.collect());
         let attributes = (0..self.model.attributes.len()).map(|attribute| self.attribute_info(attribute));
@@ -49,7 +49,7 @@ impl Emitter<'_, '_> {
                     #[cfg_attr(not(debug_assertions), inline(always))]
                     fn with_layout<__R>(
                         class: ::core::primitive::u16,
-                        work: impl ::core::ops::FnOnce(&'static __rt::ClassInfo, ::core::primitive::u16) -> __R,
+                        work: impl ::core::ops::FnOnce(&'static __rt::ClassInfo) -> __R,
                     ) -> __R { #with_layout }
                 });
             },

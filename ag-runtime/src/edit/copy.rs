@@ -14,8 +14,8 @@ use crate::schema::{ClassInfo, Kind, TokenInfo};
 use crate::tree::arena::Arena;
 use crate::tree::component::Children;
 use crate::tree::handle::{AnyId, Id, New};
-use crate::tree::holder::Holder;
-use crate::tree::node::{Class, Grammar, Header, Is, Link, NEAR, Raw, raw};
+use crate::tree::holder::{Holder, set_parent};
+use crate::tree::node::{Class, FAR, Grammar, Header, Is, Link, Raw, raw};
 use crate::tree::traverse::Preorder;
 use crate::tree::{Core, Tree};
 
@@ -173,10 +173,9 @@ enum Tokens {
 /// A node that is still to be copied, and what to write into and about its copy.
 struct Job<'s> {
     from: &'s Raw,
-    /// The copy's parent, the link there that is to lead to it, and its place.
+    /// The copy's parent, and the link there that is to lead to it.
     parent: usize,
     link: *mut Link,
-    place: u16,
 }
 
 /// Copies the subtree at `root`, and shows `note` each node with its copy, whose children are not there yet.
@@ -187,18 +186,19 @@ fn copy<'s, 'd, G: Grammar>(
     tokens: Tokens,
     mut note: impl FnMut(&'s Raw, &'d Raw),
 ) -> &'d Raw {
-    let (mut waiting, mut top) = (Vec::new(), None);
-    let mut next = Some(Job { from: root, parent: 0, link: std::ptr::null_mut(), place: 0 });
+    // The root's copy is linked to the original, so that it needs no case of its own.
+    let (mut waiting, mut top) = (Vec::new(), Link::NONE);
+    let mut next = Some(Job { from: root, parent: root.address(), link: &raw mut top });
     while let Some(job) = next.take().or_else(|| waiting.pop()) {
-        job.from.prefetch(NEAR);
+        job.from.prefetch(FAR);
         let to = G::with_layout(
             job.from.class(),
             #[cfg_attr(not(debug_assertions), inline(always))]
-            |info, later| {
+            |info| {
                 // SAFETY: the layout is that of the node, and the job's link is in its parent's copy.
                 let to = unsafe { copy_record(&job, info, into, tokens) };
                 for component in info.children.iter().rev() {
-                    let (from, place) = (Holder { host: job.from, component }, component.place + later);
+                    let from = Holder { host: job.from, component };
                     let mut links = pointer::<Link>(to.address() + component.field.offset);
                     if component.kind == Kind::List {
                         let len = from.links().len();
@@ -210,12 +210,8 @@ fn copy<'s, 'd, G: Grammar>(
                     if let Some(later) = next.take() {
                         waiting.push(later);
                     }
-                    let job = |(index, from)| Job {
-                        from,
-                        parent: to.address(),
-                        link: links.wrapping_add(index),
-                        place,
-                    };
+                    let job =
+                        |(index, from)| Job { from, parent: to.address(), link: links.wrapping_add(index) };
                     let mut jobs = from.children().enumerate().map(job);
                     if component.kind == Kind::Child {
                         next = jobs.next()
@@ -227,14 +223,17 @@ fn copy<'s, 'd, G: Grammar>(
             },
         );
         note(job.from, to);
-        top.get_or_insert(to);
     }
-    top.expect("the root is copied first")
+    // SAFETY: the first job has written the link, and nothing borrows the copy's header.
+    unsafe {
+        set_parent(top.target(root), Link::NONE, 0);
+        Raw::at(top.target(root))
+    }
 }
 
 /// # Safety
 ///
-/// `info` has the layout of the job's node, and the job's link is null or in an unfinished copy.
+/// `info` has the layout of the job's node, and nothing borrows the job's link.
 #[cfg_attr(not(debug_assertions), inline(always))]
 unsafe fn copy_record<'d>(job: &Job<'_>, info: &ClassInfo, into: &'d Core, tokens: Tokens) -> &'d Raw {
     const HEADER: usize = size_of::<Header>();
@@ -260,11 +259,12 @@ unsafe fn copy_record<'d>(job: &Job<'_>, info: &ClassInfo, into: &'d Core, token
                 }
             }
         }
-        let parent = if job.link.is_null() { Link::NONE } else { Link::between(to, job.parent) };
-        pointer::<Header>(to).write(Header { class, place: job.place, parent });
-        if !job.link.is_null() {
-            job.link.write(Link::between(job.parent, to));
-        }
+        pointer::<Header>(to).write(Header {
+            class,
+            place: job.from.place(),
+            parent: Link::between(to, job.parent),
+        });
+        job.link.write(Link::between(job.parent, to));
         Raw::at(to)
     }
 }

@@ -6,6 +6,7 @@
 
 use std::alloc::Layout;
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::ptr::with_exposed_provenance_mut as pointer;
 
 use rustc_hash::FxHashMap;
@@ -64,11 +65,16 @@ impl Arena {
     pub fn record(&self, class: u16, layout: Layout, owner: &Core) -> usize {
         self.nodes.set(self.nodes.get() + 1);
         if self.has_statuses.get()
-            && let Some(free) = self.free_records.borrow_mut().get_mut(usize::from(class)).and_then(Vec::pop)
+            && let Some(free) = self.reuse(class)
         {
-            return heap::expand(free);
+            return free;
         }
         self.allocate(layout, owner)
+    }
+
+    #[inline(never)]
+    fn reuse(&self, class: u16) -> Option<usize> {
+        self.free_records.borrow_mut().get_mut(usize::from(class))?.pop().map(heap::expand)
     }
 
     /// Drops the tokens of the node at `address`, and makes it a filler.
@@ -195,24 +201,43 @@ impl Drop for Arena {
         if let Some((_, used)) = slabs.last_mut() {
             *used = self.next.get();
         }
-        for (slab, used) in slabs {
-            let mut at = slab.start;
-            while at < *used {
-                // SAFETY: by the invariant `at` starts a record, and the walk meets each once.
-                at += unsafe {
-                    match pointer::<u16>(at).read() {
-                        PADDING => WORD,
-                        FILLER => size_of::<Filler>() + (*pointer::<Filler>(at)).words as usize * WORD,
-                        class => {
-                            let class = self.schema.class(class);
-                            if let Some(drop) = class.drop {
-                                drop(pointer(at));
-                            }
-                            class.size
-                        }
-                    }
+        let mut tokens = Tokens { schema: self.schema, slabs: slabs.iter(), rest: 0..0 };
+        tokens.drop_all();
+    }
+}
+
+/// The tokens that an arena has still to drop. If one panics, unwinding drops the others.
+struct Tokens<'a> {
+    schema: &'static Schema,
+    slabs: std::slice::Iter<'a, (Slab, usize)>,
+    /// Of the current slab.
+    rest: Range<usize>,
+}
+
+impl Tokens<'_> {
+    fn drop_all(&mut self) {
+        loop {
+            while self.rest.is_empty() {
+                let Some((slab, used)) = self.slabs.next() else { return };
+                self.rest = slab.start..*used;
+            }
+            let at = self.rest.start;
+            // SAFETY: by the invariant `at` starts a record, and the walk meets each once.
+            unsafe {
+                let (bytes, drop) = match pointer::<u16>(at).read() {
+                    PADDING => (WORD, None),
+                    FILLER => (size_of::<Filler>() + (*pointer::<Filler>(at)).words as usize * WORD, None),
+                    class => (self.schema.class(class).size, self.schema.class(class).drop),
                 };
+                self.rest.start += bytes;
+                drop.inspect(|drop| drop(pointer(at)));
             }
         }
+    }
+}
+
+impl Drop for Tokens<'_> {
+    fn drop(&mut self) {
+        self.drop_all();
     }
 }

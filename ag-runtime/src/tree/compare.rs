@@ -4,7 +4,7 @@ use std::hash::Hasher;
 
 use super::holder::Holder;
 use super::navigate::Node;
-use super::node::{Grammar, NEAR, Raw};
+use super::node::{FAR, Grammar, Raw};
 use super::traverse::Preorder;
 use crate::error::TreeError;
 use crate::schema::{ClassInfo, Kind};
@@ -20,13 +20,13 @@ impl<G: Grammar> Node<G> {
     pub fn structural_eq(&self, other: &Self) -> bool {
         let (mut waiting, mut next) = (Vec::new(), Some((&self.0, &other.0)));
         while let Some((one, other)) = next.take().or_else(|| waiting.pop()) {
-            one.prefetch(NEAR);
-            other.prefetch(NEAR);
+            one.prefetch(FAR);
+            other.prefetch(FAR);
             let is_alike = one.class() == other.class()
                 && G::with_layout(
                     one.class(),
                     #[cfg_attr(not(debug_assertions), inline(always))]
-                    |info, _| {
+                    |info| {
                         same_tokens(one, other, info)
                             && pair_children(one, other, info, &mut next, &mut waiting)
                     },

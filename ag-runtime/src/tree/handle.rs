@@ -133,7 +133,12 @@ impl<T: Class> fmt::Debug for Id<T> {
 ///
 /// One that is dropped instead of [deleted](crate::Tree::delete) is reclaimed by compaction or with its tree.
 #[must_use = "attach or delete the subtree; dropped, it stays until the tree is compacted"]
-pub struct New<T>(AnyId, PhantomData<fn() -> T>);
+pub struct New<T> {
+    /// An `AnyId` as two words, which functions pass in registers.
+    tree: u64,
+    rest: u64,
+    class: PhantomData<fn() -> T>,
+}
 
 impl<T: Class> New<T> {
     /// The same subtree, to fill a place that takes a superclass.
@@ -142,31 +147,34 @@ impl<T: Class> New<T> {
     where
         T: Is<S>,
     {
-        New(self.0, PhantomData)
+        New { tree: self.tree, rest: self.rest, class: PhantomData }
     }
 
     /// The same subtree as a `U`, or itself if it is not one.
     pub fn cast<U: Class<Grammar = T::Grammar>>(self) -> Result<New<U>, Self> {
-        if U::contains(self.0.class) { Ok(New(self.0, PhantomData)) } else { Err(self) }
+        let id = self.unexposed_id();
+        if U::contains(id.class) { Ok(New::own(id)) } else { Err(self) }
     }
 
     /// `id` names a `T` that has no parent.
     #[inline]
     pub(crate) fn own(id: AnyId) -> Self {
         debug_assert!(T::contains(id.class));
-        Self(id, PhantomData)
+        let rest = u64::from(id.node) | u64::from(id.generation) << 32 | u64::from(id.class) << 48;
+        Self { tree: id.tree, rest, class: PhantomData }
     }
 
     /// For checks only: until `Core::expose` has seen it, a tree takes this id for that of an attached node.
     #[inline]
     pub(crate) fn unexposed_id(&self) -> AnyId {
-        self.0
+        let Self { tree, rest, .. } = *self;
+        AnyId { tree, node: rest as u32, generation: (rest >> 32) as u16, class: (rest >> 48) as u16 }
     }
 
     /// The subtree's root, if it is of the tree of `core` and still has no parent.
     #[inline]
     pub(crate) fn resolve<'t>(&self, core: &'t Core) -> Result<&'t Raw, TreeError> {
-        core.parentless(self.0, T::NAME)
+        core.parentless(self.unexposed_id(), T::NAME)
     }
 }
 

@@ -21,6 +21,8 @@ const MOST_BYTES: usize = 8 << 30;
 /// A node is at least a header, so each has a `u16` of its own if there is one for every header's worth.
 const BYTES_PER_STATUS: usize = 8;
 const STATUS_RATIO: usize = BYTES_PER_STATUS / size_of::<u16>();
+/// How many huge pages stay resident for the next tree. Having the system zero one costs a fifth of filling it.
+const MOST_WARM: usize = 32;
 const PAGES: usize = MOST_BYTES / PAGE;
 
 static HEAP: Mutex<Option<Heap>> = Mutex::new(None);
@@ -35,6 +37,8 @@ struct Heap {
     map: MmapRaw,
     /// By page number in the address space.
     free: FrameAllocator,
+    /// The first pages of free slabs of one huge page that are still resident.
+    warm: Vec<usize>,
 }
 
 impl Heap {
@@ -56,7 +60,7 @@ impl Heap {
         STATUSES.store(base + bytes, Ordering::Relaxed);
         let mut free = FrameAllocator::new();
         free.add_frame(base / PAGE, (base + bytes) / PAGE);
-        Self { map, free }
+        Self { map, free, warm: Vec::new() }
     }
 }
 
@@ -72,7 +76,8 @@ impl Slab {
         let bytes = bytes.max(PAGE).next_power_of_two();
         let mut heap = HEAP.lock();
         let heap = heap.get_or_insert_with(Heap::reserve);
-        let Some(page) = heap.free.alloc(bytes / PAGE) else {
+        let warm = heap.warm.pop_if(|_| bytes == HUGE_PAGE);
+        let Some(page) = warm.or_else(|| heap.free.alloc(bytes / PAGE)) else {
             panic!("the trees of this process have used up the address space reserved for them");
         };
         let start = page * PAGE;
@@ -80,7 +85,7 @@ impl Slab {
             OWNERS[page % PAGES].store(ptr::from_ref(owner).cast_mut(), Ordering::Relaxed);
         }
         #[cfg(target_os = "linux")]
-        if bytes >= HUGE_PAGE {
+        if bytes >= HUGE_PAGE && warm.is_none() {
             // Only a hint, which a kernel may refuse.
             _ = heap.map.advise_range(memmap2::Advice::HugePage, start - heap.map.as_ptr().addr(), bytes);
         }
@@ -91,18 +96,18 @@ impl Slab {
     pub fn clear_statuses(&mut self) {
         let (first, bytes) = (status(self.start).addr(), self.bytes / STATUS_RATIO);
         // Only Linux promises zeros in pages that were given back.
-        if !(cfg!(target_os = "linux") && self.give_back(first, bytes)) {
+        if !(cfg!(target_os = "linux")
+            && HEAP.lock().as_ref().is_some_and(|heap| self.give_back(heap, first, bytes)))
+        {
             // SAFETY: these are the slab's own statuses.
             unsafe { ptr::with_exposed_provenance_mut::<u8>(first).write_bytes(0, bytes) };
         }
     }
 
     /// Returns the pages of a large slab, or of its statuses, to the system. Small ones stay for the next tree.
-    fn give_back(&self, start: usize, bytes: usize) -> bool {
+    fn give_back(&self, Heap { map, .. }: &Heap, start: usize, bytes: usize) -> bool {
         #[cfg(unix)]
         if self.bytes >= HUGE_PAGE {
-            let heap = HEAP.lock();
-            let map = &heap.as_ref().expect("a slab comes from the heap").map;
             let (advice, offset) = (memmap2::UncheckedAdvice::DontNeed, start - map.as_ptr().addr());
             // SAFETY: this discards contents that nothing refers to any more.
             return unsafe { map.unchecked_advise_range(advice, offset, bytes) }.is_ok();
@@ -113,12 +118,13 @@ impl Slab {
 
 impl Drop for Slab {
     fn drop(&mut self) {
-        self.give_back(self.start, self.bytes);
-        HEAP.lock()
-            .as_mut()
-            .expect("a slab comes from the heap")
-            .free
-            .dealloc(self.start / PAGE, self.bytes / PAGE);
+        let mut heap = HEAP.lock();
+        let heap = heap.as_mut().expect("a slab comes from the heap");
+        if self.bytes == HUGE_PAGE && heap.warm.len() < MOST_WARM {
+            return heap.warm.push(self.start / PAGE);
+        }
+        self.give_back(heap, self.start, self.bytes);
+        heap.free.dealloc(self.start / PAGE, self.bytes / PAGE);
     }
 }
 

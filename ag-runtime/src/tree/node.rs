@@ -72,10 +72,10 @@ pub unsafe trait Grammar: Class<Grammar = Self> {
     fn builder(site: Site<'_, Self>) -> Self::Builder<'_>;
     #[doc(hidden)]
     fn site<'t>(builder: Self::Builder<'t>) -> Site<'t, Self>;
-    /// Calls `work` with a constant for the first class that has the same layout as `class`, and with how much
-    /// later the number and the places of `class` are. Once inlined, code that reads the schema is specialised.
+    /// Calls `work` with a constant for the first class that has the same layout as `class`. Its name and
+    /// places may differ. Once inlined, code that reads the schema is specialised.
     #[doc(hidden)]
-    fn with_layout<R>(class: u16, work: impl FnOnce(&'static ClassInfo, u16) -> R) -> R;
+    fn with_layout<R>(class: u16, work: impl FnOnce(&'static ClassInfo) -> R) -> R;
 }
 
 /// The start of every record.

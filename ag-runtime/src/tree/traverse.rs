@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::holder::Holder;
-use super::node::{Class, Grammar, NEAR, Raw, down};
+use super::node::{Class, FAR, Grammar, Raw, down};
 use crate::schema::{ClassInfo, ComponentInfo, Kind};
 
 /// A node and all below it, each before its children.
@@ -40,7 +40,7 @@ impl<'t> Preorder<'t> {
         G::with_layout(
             node.class(),
             #[cfg_attr(not(debug_assertions), inline(always))]
-            |info, _| self.pass(node, info, |_| true),
+            |info| self.pass(node, info, |_| true),
         );
         Some(node)
     }
@@ -48,7 +48,7 @@ impl<'t> Preorder<'t> {
     /// Moves on from `node`, which is `next` and has the layout `info`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pass(&mut self, node: &'t Raw, info: &'static ClassInfo, enters: impl Fn(&ComponentInfo) -> bool) {
-        node.prefetch(NEAR);
+        node.prefetch(FAR);
         let mut first = None;
         for component in info.children.iter().rev().filter(|component| enters(component)) {
             let mut children = Holder { host: node, component }.children();

@@ -1,5 +1,7 @@
 //! Reads a program from its words, which are in prefix order, and builds it, however deep it is.
 
+use std::cell::Cell;
+
 use ag_runtime::{Id, New, Tree};
 
 use crate::ast::*;
@@ -67,7 +69,7 @@ impl Built {
     /// If they are not one.
     pub fn new(words: &[Word]) -> Self {
         let mut tree = Tree::<ASTNode>::new();
-        let program = Reader { b: tree.build(), words: words.iter() }.program();
+        let program = Reader { b: tree.build(), words: Cell::new(words) }.program();
         let root = tree.add_root(program);
         Self { tree, root }
     }
@@ -75,39 +77,36 @@ impl Built {
 
 struct Reader<'t, 'w> {
     b: Builder<'t>,
-    words: std::slice::Iter<'w, Word>,
+    words: Cell<&'w [Word]>,
 }
 
 impl Reader<'_, '_> {
-    fn program(&mut self) -> New<Program> {
+    fn program(&self) -> New<Program> {
         self.expect(Word::Program);
         let (b, globals, procs) = (self.b, self.number(), self.number());
-        let globals = self.decls(globals);
-        b.program(globals, (0..procs).map(|_| self.proc()))
+        b.program((0..globals).map(|_| self.decl()), (0..procs).map(|_| self.proc()))
     }
 
-    fn proc(&mut self) -> New<Proc> {
+    fn proc(&self) -> New<Proc> {
         self.expect(Word::Proc);
         let name = self.number();
         self.expect(Word::Block);
         self.b.proc(name, self.block())
     }
 
-    fn decls(&mut self, count: i32) -> Vec<New<Decl>> {
-        let decl = |_| {
-            self.expect(Word::Decl);
-            self.b.decl(self.number(), self.number() != 0, self.number())
-        };
-        (0..count).map(decl).collect()
+    fn decl(&self) -> New<Decl> {
+        self.expect(Word::Decl);
+        self.b.decl(self.number(), self.number() != 0, self.number())
     }
 
-    fn block(&mut self) -> New<Block> {
+    fn block(&self) -> New<Block> {
         let (b, decls, stmts) = (self.b, self.number(), self.number());
-        let decls = self.decls(decls);
-        stacker::maybe_grow(64 << 10, 16 << 20, || b.block(decls, (0..stmts).map(|_| self.stmt())))
+        stacker::maybe_grow(64 << 10, 16 << 20, || {
+            b.block((0..decls).map(|_| self.decl()), (0..stmts).map(|_| self.stmt()))
+        })
     }
 
-    fn stmt(&mut self) -> New<Stmt> {
+    fn stmt(&self) -> New<Stmt> {
         let b = self.b;
         match self.word() {
             Word::Block => self.block().upcast(),
@@ -123,37 +122,42 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn inner_stmt(&mut self) -> New<Stmt> {
+    fn inner_stmt(&self) -> New<Stmt> {
         stacker::maybe_grow(64 << 10, 16 << 20, || self.stmt())
     }
 
-    fn expr(&mut self, depth: u32) -> New<Expr> {
+    fn expr(&self, depth: u32) -> New<Expr> {
         if depth == 32 {
             return stacker::maybe_grow(64 << 10, 16 << 20, || self.expr(0));
         }
         let b = self.b;
-        match self.word() {
-            Word::Num => b.num(self.number()),
-            Word::Use => b.use_(self.number()),
-            Word::Add => b.add(self.expr(depth + 1), self.expr(depth + 1)),
-            Word::Less => b.less(self.expr(depth + 1), self.expr(depth + 1)),
-            Word::And => b.and(self.expr(depth + 1), self.expr(depth + 1)),
+        let word = self.word();
+        if matches!(word, Word::Num | Word::Use) {
+            return if word == Word::Num { b.num(self.number()) } else { b.use_(self.number()) };
+        }
+        let (left, right) = (self.expr(depth + 1), self.expr(depth + 1));
+        match word {
+            Word::Add => b.add(left, right),
+            Word::Less => b.less(left, right),
+            Word::And => b.and(left, right),
             word => panic!("expected an expression, found {word:?}"),
         }
     }
 
-    fn word(&mut self) -> Word {
-        *self.words.next().expect("the program ends too soon")
+    fn word(&self) -> Word {
+        let (word, rest) = self.words.get().split_first().expect("the program ends too soon");
+        self.words.set(rest);
+        *word
     }
 
-    fn number(&mut self) -> i32 {
+    fn number(&self) -> i32 {
         match self.word() {
             Word::Number(number) => number,
             word => panic!("expected a number, found {word:?}"),
         }
     }
 
-    fn expect(&mut self, word: Word) {
+    fn expect(&self, word: Word) {
         assert_eq!(self.word(), word);
     }
 }
