@@ -23,3 +23,8 @@ impl quote::ToTokens for Rt {
         tokens.extend(quote::quote!(::ag_runtime::__private));
     }
 }
+
+/// Forced inlining makes the frames of a debug build large, and so its chains of dependencies short.
+fn inline_when_optimising() -> proc_macro2::TokenStream {
+    quote::quote!(#[cfg_attr(not(debug_assertions), inline(always))])
+}

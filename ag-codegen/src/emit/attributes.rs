@@ -42,7 +42,7 @@ impl Emitter<'_, '_> {
             let overridden = self.written(model.equations[equation.overrides?].written, "Equation");
             let head = head("overridden", &quote!(&'t self), "Yield");
             Some(
-                quote!(impl __rt::Overrides<#key> for #class { #head { #overridden::run(__rt::up(self), 0, __args) } }),
+                quote!(impl __rt::Overrides<#key> for #class { #[inline] #head { #overridden::run(__rt::up(self), 0, __args) } }),
             )
         }));
         items
@@ -67,7 +67,7 @@ impl Emitter<'_, '_> {
         quote! {
             impl __rt::Read<#key> for #class {
                 const LABEL: &'static __rt::Label = &#label;
-                #head { #value }
+                #[inline] #head { #value }
             }
         }
     }
@@ -128,13 +128,19 @@ impl Emitter<'_, '_> {
             let (head, start) = (head("start", &receiver, "Yield"), self.written(attribute.written, "Equation"));
             quote! {
                 const CIRCULAR: ::core::primitive::bool = true;
-                #head { #start::run(__node, 0, __args) }
+                #[inline] #head { #start::run(__node, 0, __args) }
                 #[inline]
                 fn equal<'t>(old: &__rt::Yield<'t, Self::Sig>, new: &__rt::Yield<'t, Self::Sig>) -> ::core::primitive::bool {
                     <Self::Sig as __rt::Circular>::equal(old, new)
                 }
             }
         });
+        // These recurse deeply, and each frame saved is a return that the processor need not guess.
+        let inline = if unit.is_circular || policy == Policy::Metered {
+            crate::inline_when_optimising()
+        } else {
+            quote!(#[inline])
+        };
         let cached = (policy != Policy::Direct).then(|| quote!(__rt::trusted!(#name: __rt::Cached {});));
         let (number, compute, slot) =
             (number(self.plan.numbers[id]), head("compute", &receiver, "Yield"), self.slot(id));
@@ -145,7 +151,7 @@ impl Emitter<'_, '_> {
                 type Sig = #signature;
                 const ID: ::core::primitive::usize = #number;
                 const LABEL: &'static __rt::Label = &#label;
-                #compute { #value }
+                #inline #compute { #value }
                 #circular
             }
             #cached #slot
@@ -213,7 +219,7 @@ impl Emitter<'_, '_> {
 /// The head of a trait method that takes a node and `__args`.
 fn head(name: &str, receiver: &TokenStream, result: &str) -> TokenStream {
     let (name, result) = (ident(name), ident(result));
-    quote!(#[inline] fn #name<'t: 'a, 'a>(#receiver, __args: __rt::Args<'t, 'a, Self::Sig>) -> __rt::#result<'t, Self::Sig>)
+    quote!(fn #name<'t: 'a, 'a>(#receiver, __args: __rt::Args<'t, 'a, Self::Sig>) -> __rt::#result<'t, Self::Sig>)
 }
 
 fn unit_name(unit: usize) -> Ident {

@@ -30,6 +30,7 @@ impl Emitter<'_, '_> {
             let first = number(numbers[0] - 1);
             (pattern(&numbers), quote!(work(&__SCHEMA.classes[#first])))
         });
+        let inline = crate::inline_when_optimising();
         let with_layout = exhaustive(&quote!(class), layouts.collect());
         let attributes = (0..self.model.attributes.len()).map(|attribute| self.attribute_info(attribute));
         vec![
@@ -46,7 +47,7 @@ impl Emitter<'_, '_> {
                     fn builder(site: __rt::Site<'_, Self>) -> #builder<'_> { #builder { site } }
                     #[inline]
                     fn site<'t>(builder: Self::Builder<'t>) -> __rt::Site<'t, Self> { builder.site }
-                    #[cfg_attr(not(debug_assertions), inline(always))]
+                    #inline
                     fn with_layout<__R>(
                         class: ::core::primitive::u16,
                         work: impl ::core::ops::FnOnce(&'static __rt::ClassInfo) -> __R,

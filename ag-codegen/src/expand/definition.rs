@@ -34,12 +34,13 @@ pub(super) fn run(
     body: TokenStream,
 ) -> TokenStream {
     let (Item { class, key, .. }, lints) = (item, lints(item));
+    let inline = crate::inline_when_optimising();
     let index = index.map(|index| quote!(let #index = __index;));
     let names = params.iter().map(|(name, _)| name);
     let types = params.iter().map(|(_, ty)| ty.as_ref().map_or(quote!(_), |ty| quote!(#ty)));
     quote! {
         impl #Rt::Equation<#key> for #class {
-            #[inline]
+            #inline
             #(#lints)*
             fn run<'t: '__a, '__a>(
                 &'t self,
