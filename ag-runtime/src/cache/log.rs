@@ -3,17 +3,13 @@
 //! Invariant: the cursor spans the unwritten end of the last chunk.
 
 use std::cell::Cell;
-use std::ptr;
+use std::ops::Range;
+use std::{ptr, slice};
 
-use parking_lot::Mutex;
+use crate::tree::Core;
+use crate::tree::heap::{HUGE_PAGE, PAGE, Slab};
 
-const SMALLEST_CHUNK: usize = 8;
-const LARGEST_CHUNK: usize = 4096;
-const MOST_SPARE_CHUNKS: usize = 512;
-
-/// Largest chunks, for the next evaluation. The allocator would return them to the system, and faulting
-/// them in again costs as much as writing the log.
-static SPARE: Mutex<Vec<Vec<u32>>> = Mutex::new(Vec::new());
+const SMALLEST_CHUNK: usize = 32;
 
 /// Where the next entry goes. All zeros is a cursor with no room.
 pub(super) struct Cursor {
@@ -40,42 +36,51 @@ impl Cursor {
     }
 }
 
-/// Compressed nodes, in chunks that never move.
+/// Compressed nodes, in chunks that never move and that double in size.
 #[derive(Default)]
-pub(super) struct Log(Vec<Vec<u32>>);
+pub(super) struct Log {
+    /// The written part of each, but for the last until the log is closed.
+    chunks: Vec<Range<*mut u32>>,
+    small: Vec<Vec<u32>>,
+    /// Slabs stay resident or have huge pages; faulting in the allocator's memory costs as much as the writes.
+    large: Vec<Slab>,
+}
 
 impl Log {
     /// Gives a full cursor a new chunk.
-    pub fn extend(&mut self, cursor: &Cursor) {
-        let size = self.0.last().map_or(SMALLEST_CHUNK, |last| (2 * last.len()).min(LARGEST_CHUNK));
-        let mut chunk = (size == LARGEST_CHUNK).then(|| SPARE.lock().pop()).flatten().unwrap_or_default();
-        chunk.resize(size, 0);
-        cursor.next.set(chunk.as_mut_ptr());
-        cursor.end.set(chunk.as_mut_ptr().wrapping_add(size));
-        self.0.push(chunk);
+    pub fn extend(&mut self, cursor: &Cursor, owner: &Core) {
+        let bytes =
+            self.chunks.last().map_or(SMALLEST_CHUNK, |last| 2 * (last.end.addr() - last.start.addr()));
+        let len = bytes.min(HUGE_PAGE) / size_of::<u32>();
+        let start = if bytes < PAGE {
+            self.small.push_mut(Vec::with_capacity(len)).as_mut_ptr()
+        } else {
+            ptr::with_exposed_provenance_mut(
+                self.large.push_mut(Slab::new(len * size_of::<u32>(), owner)).start,
+            )
+        };
+        cursor.next.set(start);
+        cursor.end.set(start.wrapping_add(len));
+        self.chunks.push(start..cursor.end.get());
     }
 
     /// Takes the room that is left away from the cursor.
     pub fn close(&mut self, cursor: &Cursor) {
-        let [next, end] = [&cursor.next, &cursor.end].map(|cell| cell.replace(ptr::null_mut()).addr());
-        if let Some(last) = self.0.last_mut() {
-            last.truncate(last.len() - (end - next) / size_of::<u32>());
+        let [next, _] = [&cursor.next, &cursor.end].map(|cell| cell.replace(ptr::null_mut()));
+        if let Some(last) = self.chunks.last_mut() {
+            last.end = next;
         }
     }
 
-    /// The entries of a closed log.
-    pub fn nodes(&self) -> impl Iterator<Item = u32> {
-        self.0.iter().flatten().copied()
-    }
-}
-
-impl Drop for Log {
-    fn drop(&mut self) {
-        for chunk in self.0.drain(..).filter(|chunk| chunk.capacity() == LARGEST_CHUNK) {
-            let mut spare = SPARE.lock();
-            if spare.len() < MOST_SPARE_CHUNKS {
-                spare.push(chunk);
-            }
-        }
+    /// # Safety
+    ///
+    /// The log is closed.
+    pub unsafe fn nodes(&self) -> impl Iterator<Item = u32> {
+        // SAFETY: all that the chunks span has been written.
+        let chunks = self
+            .chunks
+            .iter()
+            .map(|it| unsafe { slice::from_raw_parts(it.start, it.end.offset_from_unsigned(it.start)) });
+        chunks.flatten().copied()
     }
 }

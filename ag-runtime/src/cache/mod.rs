@@ -75,7 +75,7 @@ impl Core {
         // SAFETY: a layout is that of a `Cached` attribute.
         let (side, rest) = unsafe { (self.side(layout.id), self.rest(layout.id)) };
         rest.layout.set(Some(layout));
-        rest.log.borrow_mut().extend(&side.cursor);
+        rest.log.borrow_mut().extend(&side.cursor, self);
     }
 
     /// The lines of an attribute's memo, made on first use.
@@ -132,8 +132,10 @@ pub(crate) enum Slots {
 impl Drop for Rest {
     fn drop(&mut self) {
         let Some(layout) = self.layout.get() else { return };
-        let filled = self.log.get_mut().nodes();
-        // SAFETY: this is dropped only by `clear_caches`, while the tree is alive and not borrowed.
-        unsafe { slot::discard_all(filled.map(|node| Entry::of(Raw::expand(node), layout))) };
+        // SAFETY: this is dropped only by `clear_caches`, which has closed the log, while the tree is alive and
+        // not borrowed.
+        unsafe {
+            slot::discard_all(self.log.get_mut().nodes().map(|node| Entry::of(Raw::expand(node), layout)))
+        };
     }
 }

@@ -146,6 +146,8 @@ impl Fixpoint {
 
     /// Reruns dirty members until there are none, or until the component turns out to have an older root.
     fn iterate(&self, scope: &Scope<'_>) {
+        let limit =
+            self.with(|graph| graph.members[scope.root as usize].entry).node().core().limits.get().changes;
         let mut queue = self.with(|graph| mem::take(&mut graph.spare_queue));
         let (mut turn, mut reruns, mut is_reranked) = (0, 0_usize, false);
         while let Some((number, entry)) = self.with(|graph| graph.next_dirty(scope, &mut queue, &mut turn)) {
@@ -155,11 +157,10 @@ impl Fixpoint {
                 turn = SWEEPS_AS_FINISHED << 32;
             }
             let changed = demand::run(entry);
-            let (changes, size) = self.with(|graph| {
-                graph.finish_again(number, scope.reads, changed);
-                (graph.members[number as usize].changes as usize, graph.members.len() - scope.root as usize)
-            });
-            if changes > size && changes - size > entry.node().core().limits.get().changes {
+            let changes = self.with(|graph| graph.finish_again(number, scope.reads, changed));
+            if changes > limit
+                && changes - limit > self.with(|graph| graph.members.len() - scope.root as usize)
+            {
                 fail(EvalError::Diverged { at: Instance::new(entry.layout.label, entry.node()), changes });
             }
         }
@@ -373,8 +374,9 @@ impl Graph {
     }
 
     /// The same for any other run. Most read what they read before, and keep their edges.
+    /// Returns how often the member has changed, if it just has.
     #[inline(always)]
-    fn finish_again(&mut self, number: u32, from: usize, changed: bool) {
+    fn finish_again(&mut self, number: u32, from: usize, changed: bool) -> usize {
         let Range { start, end } = self.members[number as usize].inputs;
         let (old, new) = (&self.edges[start as usize..end as usize], &self.reads[from..]);
         if old.len() == new.len() && old.iter().zip(new).all(|(edge, &input)| edge.input == input) {
@@ -382,10 +384,14 @@ impl Graph {
         } else {
             self.members[number as usize].inputs = self.link(number, from);
         }
-        if changed {
-            self.members[number as usize].changes += 1;
-            self.invalidate_readers(number);
+        if !changed {
+            return 0;
         }
+        let changes = &mut self.members[number as usize].changes;
+        *changes += 1;
+        let changes = *changes as usize;
+        self.invalidate_readers(number);
+        changes
     }
 
     /// Turns the reads from `from` on into edges to `reader`.

@@ -13,8 +13,8 @@ use parking_lot::Mutex;
 
 use super::Core;
 
-pub(super) const PAGE: usize = 4 << 10;
-pub(super) const HUGE_PAGE: usize = 2 << 20;
+pub(crate) const PAGE: usize = 4 << 10;
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
 /// The alignment of every node, and the unit of distances between them.
 pub(super) const WORD: usize = 4;
 const MOST_BYTES: usize = 8 << 30;
@@ -65,7 +65,7 @@ impl Heap {
 }
 
 /// Memory that one tree owns. It never moves, and starts with any contents.
-pub(super) struct Slab {
+pub(crate) struct Slab {
     pub start: usize,
     pub bytes: usize,
 }

@@ -7,7 +7,7 @@ pub(crate) mod component;
 mod core;
 pub(crate) mod dump;
 pub(crate) mod handle;
-mod heap;
+pub(crate) mod heap;
 pub(crate) mod holder;
 pub(crate) mod list;
 pub(crate) mod navigate;
