@@ -51,7 +51,7 @@ pub mod __private {
     pub use crate::cache::table::table;
     pub use crate::edit::counts::counts;
     pub use crate::edit::field::Field;
-    pub use crate::eval::climb::{Route, climb, no_equation};
+    pub use crate::eval::climb::{Edge, Route, climb, no_equation};
     pub use crate::eval::collect::{Adder, Survey, Surveyed, Targets, Walk, root_above, topmost, walk};
     pub use crate::eval::schedule::{Step, attr, force};
     pub use crate::eval::stack::is_calm;
@@ -63,7 +63,7 @@ pub mod __private {
     pub use crate::token::{Lacks, Ops, Reference, TokenOps};
     pub use crate::tree::component::{Child, Children, Component, Optional, Site, Token, address_of};
     pub use crate::tree::handle::{class_of, narrow};
-    pub use crate::tree::node::{Header, Raw, down, host, index, raw, up};
+    pub use crate::tree::node::{Header, Raw, down, host, index, owner, raw, up};
     pub use crate::tree::order::document_order;
     pub use crate::tree::traverse::visit;
     pub use crate::value::{Check, Deep, Nested, Of, Parts, Plain, Unwritten};

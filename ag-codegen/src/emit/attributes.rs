@@ -50,6 +50,12 @@ impl Emitter<'_, '_> {
 
     /// Reads a unit on `node`, with `__args`.
     pub(super) fn read(&self, unit: usize, node: &TokenStream) -> TokenStream {
+        self.read_in(unit, node, &quote!(__rt::owner(__rt::raw(#node))))
+    }
+
+    /// The same, where the node's tree is at hand as `owner`.
+    pub(super) fn read_in(&self, unit: usize, node: &TokenStream, owner: &TokenStream) -> TokenStream {
+        let owner = (self.plan.schedule.policies[unit] == Policy::Recent).then_some(owner);
         let function = ident(match self.plan.schedule.policies[unit] {
             Policy::Direct => "direct",
             Policy::Metered => "metered",
@@ -58,7 +64,7 @@ impl Emitter<'_, '_> {
             Policy::Table => "table",
         });
         let unit = unit_name(unit);
-        quote!(__rt::#function::<#unit>(#node, __args))
+        quote!(__rt::#function::<#unit>(#node, __args, #owner))
     }
 
     fn reader(&self, written: Written<'_>, attribute: usize, value: &TokenStream) -> TokenStream {

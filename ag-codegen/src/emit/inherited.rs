@@ -23,14 +23,9 @@ impl Emitter<'_, '_> {
                 self.dispatch(&forward_name(id), id, attribute, &quote!(Out), |edge| {
                     let unit =
                         self.plan.equation_units[edge.equation].expect("a forwarder's equations are units");
-                    self.read(
-                        unit,
-                        &if self.has_index(edge.equation) {
-                            quote!(__rt::down(__child))
-                        } else {
-                            quote!(__rt::host(__child))
-                        },
-                    )
+                    let node =
+                        if self.has_index(edge.equation) { quote!(__child) } else { quote!(__edge.host) };
+                    self.read_in(unit, &quote!(__rt::down(#node)), &quote!(__edge.owner))
                 })
             }));
             items.extend(with_role(Role::Attribute).map(|attribute| {
@@ -89,11 +84,12 @@ impl Emitter<'_, '_> {
         quote! {
             #[inline]
             fn #name<'t: 'a, 'a>(
-                __child: &'t __rt::Raw,
+                __edge: __rt::Edge<'t>,
                 __args: __rt::Args<'t, 'a, #signature>,
                 __node: &__rt::Raw,
                 __label: &__rt::Label,
             ) -> __rt::#result<'t, #signature> {
+                let __child = __edge.child;
                 match __child.place() { #(#patterns => #values,)* _ => __rt::no_equation(__node, __label) }
             }
         }

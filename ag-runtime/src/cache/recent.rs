@@ -11,7 +11,7 @@ use super::table::hash;
 use crate::attribute::{Args, Cacheable, Key, Keyed, Out, Params};
 use crate::eval::Evaluator;
 use crate::eval::uncached::meter;
-use crate::tree::node::{Raw, raw};
+use crate::tree::node::{Owner, Raw, raw};
 use crate::value::Check;
 
 /// Enough for the scopes around one point of a program, and small enough for the first-level cache.
@@ -20,11 +20,15 @@ const MOST_LINES: usize = 1024;
 /// A line of a direct-mapped cache, whose length is a power of two.
 type Line<'t, S> = Cell<Option<(NonZeroU32, Key<'t, S>, Out<'t, S>)>>;
 
-/// Reads an attribute through its memo.
+/// Reads an attribute through its memo. The owner is that of `host`.
 #[inline]
-pub fn recent<'t: 'a, 'a, A: Cached>(host: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
+pub fn recent<'t: 'a, 'a, A: Cached>(
+    host: &'t A::Host,
+    args: Args<'t, 'a, A::Sig>,
+    Owner(core): Owner<'t>,
+) -> Out<'t, A::Sig> {
     const { assert!(A::Sig::COPIED) };
-    let (node, core) = (raw(host), raw(host).core());
+    let node = raw(host);
     let make = || {
         let lines =
             (0..core.arena.nodes().next_power_of_two().min(MOST_LINES)).map(|_| Line::<A::Sig>::new(None));
@@ -34,7 +38,8 @@ pub fn recent<'t: 'a, 'a, A: Cached>(host: &'t A::Host, args: Args<'t, 'a, A::Si
     // the nodes in keys and values, which are all of this tree. There is at least one line.
     let line: &Line<'t, A::Sig> = unsafe {
         let lines: &[Line<'static, A::Sig>] = core.lines(A::ID, make);
-        &*ptr::from_ref(lines.get_unchecked(hash::<A::Sig>(node, &args) as usize & (lines.len() - 1))).cast()
+        &*ptr::from_ref(lines.get_unchecked(hash::<A::Sig>(node, &args) as u32 as usize & (lines.len() - 1)))
+            .cast()
     };
     // The line is empty while the user's `Eq` runs, in case that reads this attribute.
     if let Some((other, key, value)) = line.take()

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::fail;
 use crate::error::{EvalError, Instance};
 use crate::schema::{Label, Places};
-use crate::tree::node::Raw;
+use crate::tree::node::{Owner, Raw, owner};
 
 /// A climb this long is worth remembering exactly.
 const SHORT: usize = 16;
@@ -28,15 +28,29 @@ pub struct Route {
     pub pauses: Places,
 }
 
+/// Where a climb has ended.
+#[derive(Clone, Copy)]
+pub struct Edge<'t> {
+    pub child: &'t Raw,
+    /// The child's parent, or the child if it is a root.
+    pub host: &'t Raw,
+    pub owner: Owner<'t>,
+}
+
 /// The first of `node` and its ancestors whose place is a stop of `route`.
+///
+/// The processor often guesses the last step wrong, so all that follows it is loaded beforehand.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn climb<'t>(mut node: &'t Raw, route: &Route) -> &'t Raw {
-    let mut steps = SHORT;
-    while !route.pauses.contains(node.place()) && steps != 0 {
-        node = node.above();
-        steps -= 1;
+pub fn climb<'t>(node: &'t Raw, route: &Route) -> Edge<'t> {
+    let (owner, mut child, mut host, mut steps) = (owner(node), node, node.above(), SHORT);
+    while !route.pauses.contains(child.place()) && steps != 0 {
+        (child, host, steps) = (host, host.above(), steps - 1);
     }
-    if route.stops.contains(node.place()) { node } else { far(node.above(), route) }
+    if !route.stops.contains(child.place()) {
+        child = far(host, route);
+        host = child.above();
+    }
+    Edge { child, host, owner }
 }
 
 /// Reports that the climb from `node` reached a root.

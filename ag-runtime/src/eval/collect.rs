@@ -57,7 +57,7 @@ impl<'t> Walk<'t> {
 #[inline]
 pub fn root_above<'t, R: Class>(node: &'t Raw, route: &Route, label: &Label) -> &'t R::Grammar {
     let is_root = |node: &Raw| R::contains(node.class());
-    let root = if is_root(node) { node } else { climb(node, route).above() };
+    let root = if is_root(node) { node } else { climb(node, route).host };
     if is_root(root) { down(root) } else { no_root(node, label, R::NAME) }
 }
 
@@ -69,7 +69,7 @@ pub fn topmost<'t, G: Class>(
     label: &Label,
     (is_root, names): (impl Fn(u16) -> bool, &'static str),
 ) -> &'t G {
-    let top = climb(node, route);
+    let top = climb(node, route).child;
     if is_root(top.class()) { down(top) } else { no_root(node, label, names) }
 }
 

@@ -263,6 +263,15 @@ pub fn host<T: Class>(child: &Raw) -> &T {
     down(child.above())
 }
 
+/// A node's tree.
+#[derive(Clone, Copy)]
+pub struct Owner<'t>(pub(crate) &'t Core);
+
+#[inline]
+pub fn owner(node: &Raw) -> Owner<'_> {
+    Owner(node.core())
+}
+
 /// The position of a list's element.
 #[inline]
 pub fn index<G: Grammar>(element: &Raw) -> usize {
