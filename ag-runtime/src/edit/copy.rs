@@ -78,7 +78,7 @@ impl<G: Grammar> Tree<G> {
         for root in self.roots() {
             let root = copy::<G>(raw(root), new.core(), Tokens::Move, |from, to| {
                 ids.insert(AnyId::of(from), AnyId::of(to));
-                referring.extend(has_references(to).then(|| to.address()));
+                referring.extend(has_references(to.info()).then(|| to.address()));
             });
             new.core().statuses.roots.borrow_mut().push(root.compress());
         }
@@ -109,21 +109,33 @@ impl IdMap {
 }
 
 fn copy_with_refs<G: Grammar>(root: &Raw, into: &Core) -> AnyId {
-    let (mut copies, mut referring) = (Vec::new(), Vec::new());
+    let (mut pairs, mut referring) = (Vec::new(), Vec::new());
     let top = copy::<G>(root, into, Tokens::Clone, |from, to| {
-        copies.push((from.compress(), to));
-        referring.extend(has_references(to).then_some(to));
+        pairs.push((from.compress(), to.compress()));
+        referring.extend(has_references(G::SCHEMA.class(to.class())).then_some(to));
     });
-    if !referring.is_empty() {
-        let copies = FxHashMap::from_iter(copies);
-        for node in referring {
-            let redirect = |id: AnyId| {
-                let copy = copies.get(&root.core().alive(id, "").ok()?.compress())?;
-                Some(into.expose(AnyId::of(copy)))
-            };
-            // SAFETY: nothing borrows the tokens of a copy that has no handle yet.
-            unsafe { repair(node, redirect) };
+    // Few nodes are targets, so only those are entered in the map.
+    let mut copies =
+        FxHashMap::<u32, Option<u32>>::with_capacity_and_hasher(referring.len(), Default::default());
+    for node in &referring {
+        let tokens = node.info().tokens.iter().filter(|token| refers(node.info(), token));
+        tokens
+            .filter_map(|token| node.datum(token))
+            .for_each(|mut datum| datum.each_node(&mut |id| _ = copies.insert(id.node, None)));
+    }
+    for (from, to) in pairs {
+        if let Some(copy) = copies.get_mut(&from) {
+            *copy = Some(to);
         }
+    }
+    for node in referring {
+        let redirect = |id: AnyId| {
+            let copy = (*copies.get(&root.core().alive(id, "").ok()?.compress())?)?;
+            // SAFETY: it was compressed from a node of the copy.
+            Some(into.expose(AnyId::of(unsafe { Raw::expand(copy) })))
+        };
+        // SAFETY: nothing borrows the tokens of a copy that has no handle yet.
+        unsafe { repair(node, redirect) };
     }
     AnyId::of(top)
 }
@@ -138,8 +150,8 @@ fn refers(class: &ClassInfo, token: &TokenInfo) -> bool {
 }
 
 #[inline]
-fn has_references(node: &Raw) -> bool {
-    node.info().tokens.iter().any(|token| refers(node.info(), token))
+fn has_references(class: &ClassInfo) -> bool {
+    class.tokens.iter().any(|token| refers(class, token))
 }
 
 /// Replaces each id in the tokens of `node` for which `redirect` has another, of a node of the same class.
