@@ -51,8 +51,9 @@ pub mod __private {
     pub use crate::cache::table::table;
     pub use crate::edit::counts::counts;
     pub use crate::edit::field::Field;
+    pub use crate::eval::add::{Adder, AsItIs, Item};
     pub use crate::eval::climb::{Edge, Route, climb, no_equation};
-    pub use crate::eval::collect::{Adder, Survey, Surveyed, Targets, Walk, root_above, topmost, walk};
+    pub use crate::eval::collect::{Survey, Surveyed, Targets, Walk, root_above, topmost, walk};
     pub use crate::eval::schedule::{Step, attr, force};
     pub use crate::eval::stack::is_calm;
     pub use crate::eval::uncached::{direct, metered};

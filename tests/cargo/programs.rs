@@ -117,3 +117,46 @@ fn the_example_in_the_readme_prints_what_it_says() {
     let printed = blocks.iter().find_map(|block| block.strip_prefix("console\n$ cargo run\n")).unwrap();
     assert_eq!(Package::new("readme", &files).succeed("run"), printed);
 }
+
+#[test]
+fn the_forms_in_the_manual_compile_without_a_warning() {
+    let package = Package::new(
+        "forms",
+        r#"
+//- src/lang.ast
+Block ::= Stmts:Assign*;
+Assign ::= Target:Access Value:Expr;
+abstract Expr; abstract Access : Expr; Use : Access; Num : Expr ::= <Value:int>; Not : Expr ::= Expr;
+//- src/main.rs
+#![deny(warnings, missing_debug_implementations, rust_2018_idioms)]
+pub mod ast { ag_runtime::grammar!("lang.ast"); }
+use ag_runtime::{Id, Tree};
+use ast::*;
+ag_runtime::aspect! {
+    syn Expr.value_or(other: i32) -> i32 { other }
+    eq Num.value_or(other) { Some(self.value()).unwrap_or_else(|| overridden()) }
+    inh Assign.first() -> bool;
+    eq Block.stmts(i).first() = true;
+    syn Assign.faults() -> &[String] = vec!["a".into(), "b".into()];
+    coll Block.faults() -> &[String];
+    Assign contributes each self.faults() to Block.faults();
+    coll Block.exprs() -> &std::collections::BTreeSet<&Expr>;
+    Assign contributes each self.descendants::<Num>() to Block.exprs();
+}
+fn main() {
+    let mut tree = Tree::<ASTNode>::new();
+    let b = tree.build();
+    let root: Id<Block> = tree.add_root(b.block([b.assign(b.use_(), b.use_())]));
+    let id: Id<Use> = Id::of(tree[root].descendants().last().unwrap());
+    tree.replace_with(id, |b, old| b.not(old));
+    let old = tree.replace(id, tree.build().num(1));
+    tree.delete(old);
+    let mut stmts = Block::stmts_mut(&mut tree, root);
+    let b = stmts.build();
+    stmts.extend([b.assign(b.use_(), b.num(2))]);
+    let values: Vec<i32> = tree[root].exprs().iter().map(|expr| expr.value_or(0)).collect();
+    println!("{values:?} {}", tree[root].faults().concat());
+}"#,
+    );
+    assert_eq!(package.succeed("run"), "[1, 2] abab\n");
+}

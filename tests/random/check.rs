@@ -185,8 +185,8 @@ impl Case {
             Kind::Passed if parent.is::<Graph>() => ("Graph.vertices().passed", parent),
             Kind::Passed => ("Vertex.kids().passed", parent),
             Kind::Gathered => ("Vertex.gathered", vertex),
-            Kind::Survey => ("Vertex.gathered", graph),
-            Kind::CircularSurvey => ("Vertex.circular_gathered", graph),
+            Kind::Survey => ("survey for Vertex.gathered", graph),
+            Kind::CircularSurvey => ("survey for Vertex.circular_gathered", graph),
             Kind::Total => ("Graph.total", graph),
             _ => ("a circular attribute", vertex),
         };

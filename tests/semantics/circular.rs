@@ -340,3 +340,24 @@ fn an_iteration_that_was_stopped_finishes_under_a_higher_limit() {
 fn iterating_another_tree_inside_an_iteration_disturbs_neither() {
     check_every_entry([Net::with_guest, Net::guest_input], [7; 2]);
 }
+
+const LOOPS: u32 = 120;
+
+ag_runtime::aspect! {
+    /// The test of one of many nested loops. Its own fact must reach the loops inside it and those around it.
+    syn Net.facts_at(level: u32) -> u128 circular [0] {
+        ran("facts_at", ());
+        let inner = if level + 1 < LOOPS { self.facts_at(level + 1) } else { 0 };
+        1 << level | inner | level.checked_sub(1).map_or(0, |outer| self.facts_at(outer))
+    }
+}
+
+#[test]
+fn facts_cross_nested_loops_in_both_directions_in_a_few_sweeps() {
+    for entry in [0, LOOPS / 2, LOOPS - 1] {
+        let (tree, root) = ring(1);
+        assert_eq!(tree[root].facts_at(entry), (1 << LOOPS) - 1);
+        let runs = count(&runs(), "facts_at");
+        assert!(runs <= 8 * LOOPS as usize, "{runs} runs");
+    }
+}

@@ -221,7 +221,7 @@ fn a_condition_that_reads_the_collection_it_feeds_is_a_cycle() {
     let (tree, root) =
         plant::<Program>(|b| b.program([b.decl("x", Some(b.use_("x"))), b.block([b.print(b.num(1))])]));
     let surveyed = chain(tree.eval(root, |program| each(program, Decl::echo)));
-    assert_eq!(surveyed, ["Decl.echo on Decl at Program.stmts[0]", "Decl.echo on Program"]);
+    assert_eq!(surveyed, ["Decl.echo on Decl at Program.stmts[0]", "survey for Decl.echo on Program"]);
     let walked = chain(tree.eval(root, |program| each(program, Block::echo)));
     assert_eq!(walked, ["Block.echo on Block at Program.stmts[1]"]);
 }

@@ -92,10 +92,11 @@ fn no_approximation_survives_a_panic_in_an_equation_a_start_value_or_an_equality
 
 #[test]
 fn no_partial_collection_survives_a_panic_in_a_contribution() {
-    for fault in ["when 1", "for 1", "value 1"] {
+    let survey = "survey for Cell.gifts";
+    for (fault, within) in [("when 1", survey), ("for 1", survey), ("value 1", "Cell.gifts")] {
         let (tree, root) = ring(3);
         arm(fault);
-        assert_eq!(panicked(tree.eval(root, |net| net.cell(0).gifts())), (fault.into(), Some("Cell.gifts")));
+        assert_eq!(panicked(tree.eval(root, |net| net.cell(0).gifts())), (fault.into(), Some(within)));
         assert_eq!(alive(), 1);
         assert_eq!(Vec::from_iter(tree[root].cell(0).gifts().iter().map(|gift| gift.value)), [0, 1, 2]);
         assert_eq!(count(&runs(), "finished"), 1);

@@ -164,7 +164,9 @@ fn nodes_are_ordered_as_in_preorder_whatever_order_they_were_built_in() {
         b.program([b.block([b.block([]), b.decl("y", None)]), last])
     });
     let second = tree.add_root::<Program>(tree.build().program([tree.build().block([])]));
-    let walk = |root| std::iter::once(ASTNode::of(&tree[root])).chain(tree[root].descendants());
+    let walk = |root: ag_runtime::Id<Program>| {
+        std::iter::once(ASTNode::of(&tree[root])).chain(tree[root].descendants())
+    };
     let nodes: Vec<&ASTNode> = walk(first).chain(walk(second)).collect();
     for (at, one) in nodes.iter().enumerate() {
         for (other_at, other) in nodes.iter().enumerate() {

@@ -53,7 +53,7 @@ pub(crate) fn emit(plan: &Plan<'_>, sources: &Sources, implemented: &[String]) -
         #[allow(unused_imports)]
         pub use self::__woven::*;
     );
-    let allowed = quote!(#[allow(nonstandard_style, unused, clippy::all, clippy::pedantic, clippy::nursery)]);
+    let allowed = quote!(#[allow(nonstandard_style, unused, missing_debug_implementations, rust_2018_idioms, clippy::all, clippy::pedantic, clippy::nursery)]);
     let imports = quote!(use super::*; use #Rt as __rt;);
     format!("{types}{exports}\n{allowed}\nmod __woven {{\n{imports}\n{}\n}}\n{aspects}", lines.join("\n"))
 }

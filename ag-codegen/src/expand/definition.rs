@@ -35,12 +35,14 @@ pub(super) fn run(
 ) -> TokenStream {
     let (Item { class, key, .. }, lints) = (item, lints(item));
     let inline = crate::inline_when_optimising();
-    let index = index.map(|index| quote!(let #index = __index;));
+    let index = index.map(|index| quote!(#[allow(unused_variables)] let #index = __index;));
     let names = params.iter().map(|(name, _)| name);
     let types = params.iter().map(|(_, ty)| ty.as_ref().map_or(quote!(_), |ty| quote!(#ty)));
     quote! {
         impl #Rt::Equation<#key> for #class {
             #inline
+            // The braces of a body are its syntax, and `|| overridden()` reads as a call.
+            #[allow(unused_braces, clippy::redundant_closure)]
             #(#lints)*
             fn run<'t: '__a, '__a>(
                 &'t self,
@@ -75,7 +77,13 @@ pub(super) fn contribution(item: &Item, syntax: &Contribution) -> TokenStream {
     });
     let Operand { is_each, tokens } = &syntax.value;
     let add = if *is_each {
-        quote_spanned!(blame(tokens)=> ::core::iter::Extend::extend(__collection, #tokens))
+        quote_spanned! {blame(tokens)=>
+            for __item in ::core::iter::IntoIterator::into_iter(#tokens) {
+                use #Rt::AsItIs as _;
+                let __item = #Rt::Item::new(__collection, __item).element();
+                #Rt::Adder::new(__collection).put(__item);
+            }
+        }
     } else {
         quote_spanned!(blame(tokens)=> #Rt::Adder::new(__collection).put(#tokens))
     };

@@ -38,7 +38,7 @@ pub fn aspect(tokens: TokenStream) -> TokenStream {
             ItemKind::Contribution(syntax) => definition::contribution(item, syntax),
         };
         let cfgs = item.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-        quote!(#(#cfgs)* const _: () = { #code };)
+        quote!(#(#cfgs)* #[allow(non_local_definitions)] const _: () = { #code };)
     });
     items.chain(block.errors.iter().map(Error::to_compile_error)).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{ClassId, ComponentId, Model};
+use crate::model::{ClassId, Classes, ComponentId, Model};
 
 /// Methods that any reference can have from a standard trait, which method lookup finds before it follows `Deref`.
 const TRAIT_METHODS: &[&str] = &[
@@ -70,13 +70,22 @@ pub(super) fn members(model: &Model<'_>) -> Vec<Members> {
                 }
             }
         }
-        let sort = classes[class]
-            .supertypes
-            .iter()
-            .copied()
-            .find(|&above| is_child[above.0] && classes[above].number.is_none())
-            .unwrap_or(class);
+        let sort = sort(classes, class, &is_child);
         Members { sort, forwarded, hidden, shared, taken }
     });
     members.collect()
+}
+
+/// An abstract class that is some child's type is its own sort. Otherwise that is the farthest such superclass,
+/// or else the nearest such sum, as sums widen in several directions.
+fn sort(classes: &Classes, class: ClassId, is_child: &[bool]) -> ClassId {
+    let mut sorts = classes[class]
+        .supertypes
+        .iter()
+        .copied()
+        .filter(|&it| is_child[it.0] && classes[it].number.is_none());
+    match sorts.clone().next() {
+        Some(own) if own == class => class,
+        nearest => sorts.rfind(|&it| !classes[it].is_sum).or(nearest).unwrap_or(class),
+    }
 }

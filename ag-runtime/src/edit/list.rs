@@ -35,6 +35,16 @@ impl<'t, T: Class> ListMut<'t, T> {
         unsafe { List::new(self.holder.host, self.holder.links(), self.holder.component.field.offset) }
     }
 
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.holder.links().len()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     /// The tree's builder.
     pub fn build(&self) -> <T::Grammar as Grammar>::Builder<'t> {
         self.edit.builder::<T::Grammar>()
@@ -43,7 +53,13 @@ impl<'t, T: Class> ListMut<'t, T> {
     /// Adds an element at the end, in amortised constant time.
     #[track_caller]
     pub fn push(&mut self, element: New<T>) {
-        self.insert(self.holder.links().len(), element);
+        self.insert(self.len(), element);
+    }
+
+    /// Adds elements at the end.
+    #[track_caller]
+    pub fn extend(&mut self, elements: impl IntoIterator<Item = New<T>>) {
+        self.splice(self.len().., elements);
     }
 
     /// Adds an element at `index`.
@@ -135,7 +151,7 @@ impl<'t, T: Class> ListMut<'t, T> {
     /// Moves all elements of another list of this tree to the end of this one.
     #[track_caller]
     pub fn append<E: Is<T>>(&mut self, from: ListId<E>) {
-        TreeError::or_raise(self.try_insert_all(self.holder.links().len(), from));
+        TreeError::or_raise(self.try_insert_all(self.len(), from));
     }
 
     /// Moves all elements of another list of this tree into this one, at `index`.
@@ -169,7 +185,7 @@ impl<'t, T: Class> ListMut<'t, T> {
     }
 
     fn range(&self, range: impl RangeBounds<usize>) -> Result<Range<usize>, TreeError> {
-        let len = self.holder.links().len();
+        let len = self.len();
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
             Bound::Excluded(&start) => start.saturating_add(1),

@@ -7,10 +7,7 @@
 #![allow(unsafe_code)]
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashSet};
-use std::hash::{BuildHasher, Hash};
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
 
 use rustc_hash::FxHashMap;
 
@@ -192,61 +189,5 @@ impl<'t, H, T: Is<H>> Target<'t, H, [(); 1]> for Option<&'t T> {
 impl<'t, H, T: Is<H>> Target<'t, H, [(); 2]> for &&'t T {
     fn node(self) -> Option<&'t Raw> {
         Some(raw(*self))
-    }
-}
-
-/// Adds one value to a collection. Where the element type is known, a node is upcast to it.
-pub struct Adder<'c, C>(AnyAdder<'c, C>);
-
-/// What an [`Adder`] derefs to, for collections that are only known to be `Extend`.
-pub struct AnyAdder<'c, C>(&'c mut C);
-
-impl<'c, C> Adder<'c, C> {
-    #[inline]
-    pub fn new(collection: &'c mut C) -> Self {
-        Self(AnyAdder(collection))
-    }
-}
-
-impl<T> Adder<'_, Vec<T>> {
-    #[inline]
-    pub fn put(&mut self, value: T) {
-        self.0.0.push(value);
-    }
-}
-
-impl<T: Eq + Hash, S: BuildHasher> Adder<'_, HashSet<T, S>> {
-    pub fn put(&mut self, value: T) {
-        self.0.0.insert(value);
-    }
-}
-
-impl<T: Ord> Adder<'_, BTreeSet<T>> {
-    pub fn put(&mut self, value: T) {
-        self.0.0.insert(value);
-    }
-}
-
-impl<C> AnyAdder<'_, C> {
-    #[inline]
-    pub fn put<T>(&mut self, value: T)
-    where
-        C: Extend<T>,
-    {
-        self.0.extend([value]);
-    }
-}
-
-impl<'c, C> Deref for Adder<'c, C> {
-    type Target = AnyAdder<'c, C>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
-impl<C> DerefMut for Adder<'_, C> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.0
     }
 }

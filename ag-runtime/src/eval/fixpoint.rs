@@ -5,9 +5,9 @@
 //! that reads no member older than itself is the *root* of a component, which consists of it and every
 //! younger member. The root reruns the circular members whose inputs have changed, in sweeps that follow
 //! the order in which they first finished, and then makes all final. If a rerun reads an older member, the
-//! component merges into that one's, and its root carries on. That first order can carry a change across
-//! only one nested loop in a sweep, so a component that is slow to settle is put in reverse postorder
-//! (Kam and Ullman 1976, "Global data flow analysis and iterative algorithms").
+//! component merges into that one's, and its root carries on. That first order carries a change out of
+//! nested loops in one sweep, but into only one of them. So in a component that is slow to settle, every other
+//! sweep is in reverse postorder, which does the opposite.
 //!
 //! A member that is not circular is never iterated. When an input changes it goes stale, and is recomputed
 //! if it is read again; so it needs no equality, and always agrees with the current approximations.
@@ -65,8 +65,8 @@ struct Member {
     readers: u32,
     /// The edges of this member's latest run.
     inputs: Range<u32>,
-    /// Its position in a sweep.
-    rank: u32,
+    /// Its position in an even sweep, and in an odd one.
+    ranks: [u32; 2],
     changes: u32,
     /// An input has changed since it ran.
     is_dirty: bool,
@@ -153,8 +153,7 @@ impl Fixpoint {
         while let Some((number, entry)) = self.with(|graph| graph.next_dirty(scope, &mut queue, &mut turn)) {
             reruns += 1;
             if turn >> 32 == SWEEPS_AS_FINISHED && !mem::replace(&mut is_reranked, true) {
-                self.with(|graph| graph.rank_by_readers(scope.root, &mut queue));
-                turn = SWEEPS_AS_FINISHED << 32;
+                self.with(|graph| graph.rank_by_readers(scope.root));
             }
             let changed = demand::run(entry);
             let changes = self.with(|graph| graph.finish_again(number, scope.reads, changed));
@@ -328,7 +327,7 @@ impl Graph {
             entry,
             readers: NONE,
             inputs: 0..0,
-            rank: 0,
+            ranks: [0; 2],
             changes: 0,
             is_dirty,
             is_busy,
@@ -366,7 +365,7 @@ impl Graph {
         let inputs = self.link(number, from);
         self.finished = self.finished.wrapping_add(1);
         let member = &mut self.members[number as usize];
-        (member.inputs, member.rank) = (inputs, self.finished);
+        (member.inputs, member.ranks) = (inputs, [self.finished; 2]);
         if changed && member.readers != NONE {
             std::hint::cold_path();
             self.invalidate_readers(number);
@@ -406,16 +405,15 @@ impl Graph {
         start..self.edges.len() as u32
     }
 
-    /// Ranks a component in reverse postorder along its readers, and empties the queue into `dirty`.
+    /// Ranks a component for the odd sweeps, in reverse postorder along its readers.
     #[cold]
-    fn rank_by_readers(&mut self, root: u32, queue: &mut Queue) {
-        self.dirty.extend(queue.drain().map(|Reverse((_, number))| number));
+    fn rank_by_readers(&mut self, root: u32) {
         let mut is_seen = vec![false; self.members.len() - root as usize];
         is_seen[0] = true;
         let (mut rank, mut path) = (is_seen.len() as u32, vec![(root, self.members[root as usize].readers)]);
         while let Some((number, at)) = path.pop() {
             let Some(&Edge { reader, next, .. }) = self.edges.get(at as usize) else {
-                self.members[number as usize].rank = rank;
+                self.members[number as usize].ranks[1] = rank;
                 rank -= 1;
                 continue;
             };
@@ -436,8 +434,9 @@ impl Graph {
         // Along a chain the member that has just become dirty is next, and need not pass through the queue.
         let mut next: Option<(u64, u32)> = None;
         for &number in &self.dirty[scope.dirty..] {
-            let in_this_sweep = *turn >> 32 << 32 | u64::from(self.members[number as usize].rank);
-            let its_turn = in_this_sweep + (u64::from(in_this_sweep <= *turn) << 32);
+            let ranks = self.members[number as usize].ranks;
+            let turn_in = |sweep: u64| sweep << 32 | u64::from(ranks[sweep as usize % 2]);
+            let its_turn = turn_in((*turn >> 32) + u64::from(turn_in(*turn >> 32) <= *turn));
             if let Some(other) = next.replace((its_turn, number)) {
                 queue.push(Reverse(other));
             }

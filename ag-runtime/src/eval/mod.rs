@@ -1,5 +1,6 @@
 //! Evaluation: the protocol for cached attributes, and what the other kinds add to it.
 
+pub(crate) mod add;
 pub(crate) mod climb;
 pub(crate) mod collect;
 pub(crate) mod demand;

@@ -34,8 +34,7 @@ pub unsafe trait Class: Sized + 'static {
     type Grammar: Grammar;
     /// The name in the grammar.
     const NAME: &'static str;
-    /// What can stand where one of this class does: the nearest abstract class at or above this one,
-    /// other than `ASTNode`, that is some child's type; or else this class.
+    /// What can stand where one of this class does, such as `Expr` for `Add`. Edits take and return it.
     type Sort: Class<Grammar = Self::Grammar>;
 
     /// Whether the concrete class with this number is one of these.
