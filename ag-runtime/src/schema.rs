@@ -144,6 +144,14 @@ pub struct TokenInfo {
     pub ops: TokenOps,
 }
 
+impl TokenInfo {
+    /// Whether its type is a `Token` whose encoding can hold an id.
+    #[inline]
+    pub(crate) fn encodes_nodes(&self) -> bool {
+        self.ops.codec.is_some_and(|codec| codec.refers)
+    }
+}
+
 /// How many children a component holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {

@@ -143,10 +143,10 @@ fn copy_with_refs<G: Grammar>(root: &Raw, into: &Core) -> AnyId {
 /// Whether a value of this token can hold an id.
 #[inline]
 fn refers(class: &ClassInfo, token: &TokenInfo) -> bool {
-    match token.ops.codec {
-        None if token.holds_nodes => TreeError::unsupported(class, token, "ag_runtime::Token").raise(),
-        codec => codec.is_some_and(|codec| codec.refers),
+    if token.holds_nodes && token.ops.codec.is_none() {
+        TreeError::unsupported(class, token, "ag_runtime::Token").raise();
     }
+    token.encodes_nodes()
 }
 
 #[inline]

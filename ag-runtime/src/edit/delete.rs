@@ -149,7 +149,7 @@ impl<'t> Edit<'t> {
 
     /// Leaves `node` without a parent, and gives up whatever has been built round it.
     pub(super) fn reclaim(self, node: &Raw) {
-        if let Some(top) = std::iter::successors(node.parent(), |node| node.parent()).last()
+        if let Some(top) = node.lineage().skip(1).last()
             && top.place() != GIVEN_UP
         {
             self.core.give_up(top);

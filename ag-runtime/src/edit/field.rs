@@ -28,10 +28,7 @@ impl<H: Class, C> Field<H, C> {
 
     #[track_caller]
     fn holder<'t>(self, edit: Edit<'t>, id: Id<H>) -> Holder<'t> {
-        let host = TreeError::or_raise(id.resolve(edit.core));
-        Holder::all(host)
-            .find(|holder| holder.component.field.offset == self.0)
-            .expect("the class has the component")
+        Holder::at(TreeError::or_raise(id.resolve(edit.core)), self.0)
     }
 }
 

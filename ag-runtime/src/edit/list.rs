@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
-use super::{Edit, counts};
+use super::Edit;
 use crate::error::TreeError;
 use crate::tree::handle::{Id, New};
 use crate::tree::holder::Holder;
@@ -159,12 +159,11 @@ impl<'t, T: Class> ListMut<'t, T> {
         let range = self.range(index..index)?;
         let host =
             Id::<T::Grammar>::resolve(from.host.cast().expect("every node is an `ASTNode`"), self.edit.core)?;
-        let from = Holder::all(host).find(|holder| holder.component.field.offset == from.offset);
-        let from = from.expect("the id was made from a list of this node");
+        let from = Holder::at(host, from.offset);
         let is_moved = |node: &Raw| node.place() == from.component.place && std::ptr::eq(node.above(), host);
         let is_same =
             std::ptr::eq(host, self.holder.host) && from.component.place == self.holder.component.place;
-        if is_same || std::iter::successors(Some(self.holder.host), |node| node.parent()).any(is_moved) {
+        if is_same || self.holder.host.lineage().any(is_moved) {
             return Err(TreeError::BelowItself);
         }
         let moved = Vec::from_iter(from.children());
@@ -178,10 +177,7 @@ impl<'t, T: Class> ListMut<'t, T> {
     /// Puts `elements` in `range`, without noting which of them are new.
     fn rearrange(&mut self, range: Range<usize>, elements: &[&Raw]) {
         self.edit.forget_values();
-        // SAFETY: the tree is borrowed mutably, the elements are distinct `T`s of it, and the caller takes
-        // them from any other parent.
-        unsafe { self.holder.splice(range, elements) };
-        counts::note(self.holder.host, self.holder.component.field.is_source);
+        self.edit.relink(self.holder, range, elements);
     }
 
     fn range(&self, range: impl RangeBounds<usize>) -> Result<Range<usize>, TreeError> {

@@ -110,9 +110,15 @@ impl<'t> Edit<'t> {
 
     /// Puts `new`, which has passed the checks, in place of released children.
     pub fn splice(self, holder: Holder<'t>, range: Range<usize>, new: &[&'t Raw]) {
-        // SAFETY: the tree is borrowed mutably, and the caller has checked the nodes and their number.
-        unsafe { holder.splice(range, new) };
+        self.relink(holder, range, new);
         new.iter().for_each(|child| self.core.note_attached(child));
+    }
+
+    /// Writes and counts a splice, without noting which of the nodes are new to the tree.
+    fn relink(self, holder: Holder<'t>, range: Range<usize>, nodes: &[&Raw]) {
+        // SAFETY: the tree is borrowed mutably. The caller has checked the nodes and their number, and takes
+        // them from any other parent.
+        unsafe { holder.splice(range, nodes) };
         counts::note(holder.host, holder.component.field.is_source);
     }
 

@@ -27,9 +27,7 @@ impl<G: Grammar> Tree<G> {
                     assert!(is_held && fits, "a child of {} is misplaced", Location(node));
                 }
             }
-            for token in
-                node.info().tokens.iter().filter(|token| token.ops.codec.is_some_and(|codec| codec.refers))
-            {
+            for token in node.info().tokens.iter().filter(|token| token.encodes_nodes()) {
                 let mut is_dangling = false;
                 if let Some(mut datum) = node.datum(token) {
                     datum.each_node(&mut |id| is_dangling |= self.core().attached(*id, "").is_err());

@@ -61,15 +61,14 @@ impl<'t> Freezer<'t, '_> {
         self.meant.insert(root.compress());
         while let Some(mut walk) = tops.pop().map(Preorder::new) {
             while let Some(node) = walk.next_entering(|component| !component.field.is_source) {
-                let refers =
-                    |it: &&TokenInfo| !it.field.is_source && it.ops.codec.is_some_and(|it| it.refers);
+                let refers = |it: &&TokenInfo| !it.field.is_source && it.encodes_nodes();
                 for token in node.info().tokens.iter().filter(refers) {
                     node.try_datum(token)?.each_node(&mut |id| {
                         let inside =
                             inside.get_or_insert_with(|| Preorder::new(root).map(Raw::compress).collect());
                         let target =
                             root.core().attached(*id, "").ok().filter(|it| inside.contains(&it.compress()));
-                        let above = std::iter::successors(target, |node| node.parent());
+                        let above = target.into_iter().flat_map(Raw::lineage);
                         let gained = above.take_while(|node| self.meant.insert(node.compress()));
                         tops.extend(gained.filter(|node| {
                             Holder::of(node).is_some_and(|(it, _)| it.component.field.is_source)

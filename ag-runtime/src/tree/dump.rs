@@ -67,8 +67,7 @@ struct Path<'t>(&'t Raw);
 
 impl fmt::Display for Path<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line: Vec<&Raw> =
-            std::iter::successors(Some(self.0), |node| node.parent()).take(MOST_STEPS + 1).collect();
+        let line: Vec<&Raw> = self.0.lineage().take(MOST_STEPS + 1).collect();
         let Some((top, steps)) = line.split_last().filter(|(_, steps)| !steps.is_empty()) else {
             return Ok(());
         };

@@ -24,6 +24,13 @@ impl<'t> Holder<'t> {
         host.info().children.iter().map(move |component| Self { host, component })
     }
 
+    /// The child component that is at `offset` in the record of `host`.
+    pub fn at(host: &'t Raw, offset: usize) -> Self {
+        Self::all(host)
+            .find(|holder| holder.component.field.offset == offset)
+            .expect("the class has the component")
+    }
+
     /// Where `child` is held, and its index there.
     #[inline]
     pub fn of(child: &'t Raw) -> Option<(Self, usize)> {

@@ -1,6 +1,5 @@
 //! What every node can do: tell its class, and lead to the nodes around it.
 
-use std::iter;
 use std::marker::PhantomData;
 use std::ptr;
 
@@ -49,7 +48,7 @@ impl<G: Grammar> Node<G> {
 
     /// The nodes of class `T` above this one, the nearest first.
     pub fn ancestors<T: Class<Grammar = G>>(&self) -> impl Iterator<Item = &T> + Clone {
-        iter::successors(self.0.parent(), |node| node.parent()).filter_map(cast)
+        self.0.lineage().skip(1).filter_map(cast)
     }
 
     /// The children of class `T`, in order. A list stands for its elements.

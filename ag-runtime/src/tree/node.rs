@@ -205,9 +205,15 @@ impl Raw {
         self.core().schema.class(self.class())
     }
 
+    /// This node, and then each above it.
+    #[inline]
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> + Clone {
+        std::iter::successors(Some(self), |node| node.parent())
+    }
+
     /// Whether this node is `top` or below it.
     pub(crate) fn is_within(&self, top: &Self) -> bool {
-        std::iter::successors(Some(self), |node| node.parent()).any(|node| ptr::eq(node, top))
+        self.lineage().any(|node| ptr::eq(node, top))
     }
 
     /// Where this node has one of its tokens.

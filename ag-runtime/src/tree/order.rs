@@ -11,11 +11,11 @@ pub fn document_order(one: &Raw, other: &Raw) -> Ordering {
     if ptr::eq(one.above(), other.above()) && one.parent().is_some() && other.parent().is_some() {
         return position(one).cmp(&position(other));
     }
-    let line = |node| std::iter::successors(Some(node), |node: &&Raw| node.parent());
-    let (depth, other_depth) = (line(one).count(), line(other).count());
-    let level = line(one)
+    let (depth, other_depth) = (one.lineage().count(), other.lineage().count());
+    let level = one
+        .lineage()
         .skip(depth.saturating_sub(other_depth))
-        .zip(line(other).skip(other_depth.saturating_sub(depth)));
+        .zip(other.lineage().skip(other_depth.saturating_sub(depth)));
     match level.take_while(|&(one, other)| !ptr::eq(one, other)).last() {
         Some((one, other)) => position(one).cmp(&position(other)),
         None => depth.cmp(&other_depth),
