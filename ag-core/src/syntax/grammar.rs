@@ -27,6 +27,8 @@ pub struct File {
     pub implemented: Vec<Implemented>,
     /// `Element` is another name for `ASTNode`.
     pub has_element: bool,
+    /// The words of the declarations that could not be read. An error about one of them could be an echo.
+    pub skipped: Vec<String>,
 }
 
 #[derive(Clone)]
