@@ -1,5 +1,6 @@
 //! The build script: finds what a package's crates declare, weaves it, and writes the results.
 
+mod check;
 mod discover;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,12 +8,12 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io, process};
 
 use ag_core::diagnostic::Diagnostic;
-use ag_core::model::{Classes, Model, implemented};
 use ag_core::plan::Plan;
-use ag_core::syntax::modules::{self, Cfg};
-use ag_core::syntax::{aspect, grammar};
+use ag_core::syntax::grammar;
+use ag_core::syntax::modules::Cfg;
 use cargo_toml::{Manifest, Product};
 
+use self::check::{Checked, Specification};
 use self::discover::{Files, Grammar};
 use crate::emit;
 use crate::site::{self, Crate};
@@ -151,17 +152,15 @@ impl Weaver<'_> {
             let cfg =
                 |name: &str, value: Option<&str>| if name == "test" { is_test } else { cfg(name, value) };
             for grammar in discover::grammars(&mut self.files, &target.root, &cfg, &mut self.errors) {
-                let items: Vec<_> = (grammar.aspects.iter())
-                    .flat_map(|(file, block)| block.items.iter().map(move |item| (*file, item)))
-                    .filter(|(_, item)| modules::is_enabled(&item.attrs, &cfg))
-                    .collect();
                 let position = grammar.files[0].span().start();
                 let name = target.krate.file_for_position(self.files.path(grammar.file), position);
                 let (last, codes) = variants.entry(name.clone()).or_default();
-                let places: Vec<_> = items.iter().map(|(file, item)| file.token(item.name.span())).collect();
+                let places: Vec<_> = check::items(&grammar.aspects, &cfg)
+                    .map(|(file, item)| file.token(item.name.span()))
+                    .collect();
                 if codes.is_empty() || *last != places {
                     *last = places;
-                    codes.extend(self.grammar(&target.krate, &grammar, &items));
+                    codes.extend(self.grammar(&target.krate, &grammar, &cfg));
                 }
                 let alias = target.krate.file_for_arguments(&grammar.files);
                 self.outputs.entry(alias).or_insert_with(|| format!("::core::include!({name:?});\n"));
@@ -183,13 +182,8 @@ impl Weaver<'_> {
         }
     }
 
-    /// The woven code, or `None` after noting errors. No stage runs on the faulty output of another.
-    fn grammar(
-        &mut self,
-        krate: &Crate,
-        grammar: &Grammar,
-        items: &[(ag_core::source::FileId, &aspect::Item)],
-    ) -> Option<String> {
+    /// The woven code, or `None` after noting errors.
+    fn grammar(&mut self, krate: &Crate, grammar: &Grammar, cfg: Cfg<'_>) -> Option<String> {
         let before = self.errors.len();
         let mut parsed = Vec::new();
         for name in &grammar.files {
@@ -206,43 +200,18 @@ impl Weaver<'_> {
                 }
             }
         }
-        let classes = (self.errors.len() == before)
-            .then(|| Classes::new(&parsed).map_err(|errors| self.errors.extend(errors)).ok());
-        for (file, block) in &grammar.aspects {
-            self.errors
-                .extend(block.errors.iter().flat_map(|error| Diagnostic::from_syn(*file, error.clone())));
+        let is_well_formed = self.errors.len() == before;
+        let specification =
+            Specification { files: &parsed, is_well_formed, aspects: Some(&grammar.aspects), cfg };
+        let emit = |Checked { model, sources, implemented }: Checked<'_>| {
+            let repeated: Vec<_> =
+                model.repeated.iter().map(|it| (it.file, it.item.name.span().start())).collect();
+            (repeated, emit::emit(&Plan::new(model), sources, &implemented))
+        };
+        let (repeated, code) = specification.check(&mut self.files.sources, &mut self.errors, emit)?;
+        for (file, position) in repeated {
+            self.outputs.insert(krate.file_for_position(self.files.path(file), position), String::new());
         }
-        let classes = classes.flatten().filter(|_| self.errors.len() == before)?;
-        let (mut aspects, mut blocks, mut errors) = (BTreeMap::new(), Vec::new(), Vec::new());
-        for attributes in
-            parsed.iter().map(|file| &file.implemented).filter(|attributes| !attributes.is_empty())
-        {
-            let (sources, original) = (&mut self.files.sources, attributes[0].name.span.file);
-            let written = implemented::Aspect::new(attributes, &classes, sources);
-            let file = sources.add(sources[original].path.clone(), written.text.as_bytes());
-            let block =
-                aspect::parse(written.text.parse().expect("the text is made of names and balanced brackets"));
-            errors.extend(block.errors.iter().flat_map(|error| Diagnostic::from_syn(file, error.clone())));
-            aspects.insert(file, written);
-            blocks.push((file, block));
-        }
-        let implemented =
-            blocks.iter().flat_map(|(file, block)| block.items.iter().map(|item| (*file, item)));
-        let items: Vec<_> = implemented.chain(items.iter().copied()).collect();
-        let model = Model::new(classes, &items).map_err(|more| errors.extend(more));
-        for error in &mut errors {
-            for span in error.related.iter_mut().map(|(span, _)| span).chain([&mut error.span]) {
-                *span = aspects.get(&span.file).map_or(*span, |aspect| aspect.origin(span.start));
-            }
-        }
-        self.errors.extend(errors);
-        let model = model.ok()?;
-        for repeated in &model.repeated {
-            let name =
-                krate.file_for_position(self.files.path(repeated.file), repeated.item.name.span().start());
-            self.outputs.insert(name, String::new());
-        }
-        let texts: Vec<String> = aspects.into_values().map(|aspect| aspect.text).collect();
-        Some(emit::emit(&Plan::new(model), &self.files.sources, &texts))
+        Some(code)
     }
 }
