@@ -1,59 +1,18 @@
 //! Follows a crate's modules as rustc does, and gives each `aspect!` to its `grammar!`.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use ag_core::diagnostic::Diagnostic;
-use ag_core::source::{FileId, Sources, Span};
+use ag_core::source::{FileId, Span};
 use ag_core::syntax::aspect::{self, Block};
-use ag_core::syntax::modules::{self, Cfg, Found};
+use ag_core::syntax::modules::{self, Cfg, Found, Module};
 use proc_macro2::TokenStream;
 use syn::LitStr;
 
+use super::files::Files;
+
 /// Modules nest deeper than this only if a `#[path]` leads back to its own file, which rustc reports.
 const MOST_FILE_NESTING: usize = 64;
-
-/// Reads and lexes each file once.
-pub(super) struct Files<'r> {
-    pub sources: Sources,
-    read: &'r dyn Fn(&Path) -> io::Result<Vec<u8>>,
-    ids: BTreeMap<PathBuf, FileId>,
-    paths: BTreeMap<FileId, PathBuf>,
-    tokens: BTreeMap<FileId, Result<TokenStream, Span>>,
-}
-
-impl<'r> Files<'r> {
-    pub fn new(read: &'r dyn Fn(&Path) -> io::Result<Vec<u8>>) -> Self {
-        let (sources, ids, paths, tokens) = Default::default();
-        Self { sources, read, ids, paths, tokens }
-    }
-
-    pub fn load(&mut self, path: &Path) -> io::Result<FileId> {
-        if let Some(&file) = self.ids.get(path) {
-            return Ok(file);
-        }
-        let file = self.sources.add(path.display().to_string(), &(self.read)(path)?);
-        self.ids.insert(path.to_owned(), file);
-        self.paths.insert(file, path.to_owned());
-        Ok(file)
-    }
-
-    pub fn path(&self, file: FileId) -> &Path {
-        &self.paths[&file]
-    }
-
-    pub fn paths(self) -> BTreeSet<PathBuf> {
-        self.ids.into_keys().collect()
-    }
-
-    fn tokens(&mut self, file: FileId) -> Result<TokenStream, Span> {
-        let lex = || {
-            self.sources[file].text.parse().map_err(|error: proc_macro2::LexError| file.token(error.span()))
-        };
-        self.tokens.entry(file).or_insert_with(lex).clone()
-    }
-}
 
 /// A `grammar!` and its aspects, in the order of the text and of the `mod` declarations.
 pub(super) struct Grammar {
@@ -65,6 +24,7 @@ pub(super) struct Grammar {
     scope: usize,
 }
 
+/// The grammars of the crate at `root`. There are none if a file does not lex, or an aspect is past a limit.
 pub(super) fn grammars(
     files: &mut Files<'_>,
     root: &Path,
@@ -96,44 +56,57 @@ struct Walk<'w, 'r> {
     aspects: Vec<(usize, Span, TokenStream)>,
     /// The files that are being read, outermost first.
     open: Vec<FileId>,
-    /// Every file could be lexed.
+    /// Every file could be lexed, and every aspect can be parsed.
     is_whole: bool,
 }
 
-/// Where the modules declared in a scope are looked for.
+/// Where the modules declared at the top of a file are looked for.
 struct Folders {
     by_name: PathBuf,
     by_path: PathBuf,
 }
 
+impl Folders {
+    /// The path of the last of `modules`, each of which is declared in the one before it.
+    fn of<'m>(&self, modules: impl Iterator<Item = &'m Module>) -> PathBuf {
+        let mut modules = modules.peekable();
+        let has_path = modules.peek().is_some_and(|outermost| outermost.path.is_some());
+        let mut path = if has_path { &self.by_path } else { &self.by_name }.clone();
+        path.extend(modules.map(|module| module.path.as_ref().unwrap_or(&module.name)));
+        path
+    }
+}
+
 impl Walk<'_, '_> {
     /// Returns whether there is such a file. If a module has none, rustc says so.
     fn file(&mut self, path: &Path, by_name: PathBuf, scope: usize) -> bool {
-        let Ok(file) = self.files.load(path) else { return false };
+        let Ok(file) = self.files.load(path, u64::MAX) else { return false };
         if self.open.contains(&file) || self.open.len() > MOST_FILE_NESTING {
             return true;
         }
         match self.files.tokens(file) {
-            Ok(tokens) => {
+            Some(tokens) => {
                 self.open.push(file);
-                self.scope(
-                    modules::scan(tokens, self.cfg),
-                    file,
-                    &Folders { by_name, by_path: folder(path) },
-                    scope,
-                );
+                let folders = Folders { by_name, by_path: folder(path) };
+                self.contents(modules::scan(tokens, self.cfg), file, &folders, scope);
                 self.open.pop();
             }
-            // rustc explains this better, and stops before it needs the woven code.
-            Err(_) => self.is_whole = false,
+            None => self.is_whole = false,
         }
         true
     }
 
-    fn scope(&mut self, contents: Vec<Found>, file: FileId, folders: &Folders, scope: usize) {
+    fn contents(&mut self, contents: Vec<Found>, file: FileId, folders: &Folders, mut scope: usize) {
+        let mut around = Vec::new();
         for found in contents {
             match found {
-                Found::Aspect(span, tokens) => self.aspects.push((scope, file.token(span), tokens)),
+                Found::Aspect(span, tokens) => match modules::check_limits(&tokens) {
+                    Ok(()) => self.aspects.push((scope, file.token(span), tokens)),
+                    Err(error) => {
+                        self.errors.extend(Diagnostic::from_syn(file, error));
+                        self.is_whole = false;
+                    }
+                },
                 // With other arguments it is some other crate's macro, or an error that ours reports.
                 Found::Grammar(span, arguments) => {
                     let files = modules::grammar_files(arguments).ok().filter(|files| !files.is_empty());
@@ -146,28 +119,21 @@ impl Walk<'_, '_> {
                         scope,
                     }));
                 }
-                Found::Block(contents) => {
-                    let inner = self.nest(scope);
-                    self.scope(contents, file, folders, inner);
+                Found::Open(module) => {
+                    around.push(module);
+                    scope = self.nest(scope);
                 }
-                Found::Module { name, path, contents } => {
-                    let (inner, path) = (self.nest(scope), path.map(|path| folders.by_path.join(path)));
-                    let own = folders.by_name.join(&name);
-                    match (contents, path) {
-                        (Some(contents), path) => {
-                            let own = path.unwrap_or(own);
-                            self.scope(
-                                contents,
-                                file,
-                                &Folders { by_name: own.clone(), by_path: own },
-                                inner,
-                            );
-                        }
-                        (None, Some(path)) => _ = self.file(&path, folder(&path), inner),
-                        (None, None) => {
-                            _ = self.file(&own.with_extension("rs"), own.clone(), inner)
-                                || self.file(&own.join("mod.rs"), own, inner);
-                        }
+                Found::Close => {
+                    around.pop();
+                    scope = self.parents[scope].expect("the scope was opened in another");
+                }
+                Found::Module(module) => {
+                    let (inner, own) =
+                        (self.nest(scope), folders.of(around.iter().flatten().chain([&module])));
+                    if module.path.is_some() {
+                        self.file(&own, folder(&own), inner);
+                    } else if !self.file(&own.with_extension("rs"), own.clone(), inner) {
+                        self.file(&own.join("mod.rs"), own, inner);
                     }
                 }
             }

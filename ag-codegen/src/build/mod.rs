@@ -1,20 +1,24 @@
 //! The build script: finds what a package's crates declare, weaves it, and writes the results.
 
 mod check;
+mod checker;
 mod discover;
+mod files;
+mod reader;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io, process};
 
-use ag_core::diagnostic::Diagnostic;
 use ag_core::plan::Plan;
-use ag_core::syntax::grammar;
 use ag_core::syntax::modules::Cfg;
 use cargo_toml::{Manifest, Product};
 
-use self::check::{Checked, Specification};
-use self::discover::{Files, Grammar};
+use self::check::Checked;
+use self::checker::Report;
+use self::discover::Grammar;
+use self::files::Read;
+use self::reader::Reader;
 use crate::emit;
 use crate::site::{self, Crate};
 
@@ -63,6 +67,13 @@ impl Target {
             tests: &[false, true],
         }
     }
+
+    /// `cfg` as it is for each time that the crate is compiled.
+    fn configurations(&self, cfg: Cfg<'_>) -> impl Iterator<Item = impl Fn(&str, Option<&str>) -> bool> {
+        self.tests.iter().map(move |&is_test| {
+            move |name: &str, value: Option<&str>| if name == "test" { is_test } else { cfg(name, value) }
+        })
+    }
 }
 
 /// The result of weaving a package.
@@ -80,7 +91,8 @@ fn try_build() -> Result<(), BuildError> {
         let values = env::var(format!("CARGO_CFG_{}", name.to_uppercase()));
         values.is_ok_and(|values| value.is_none_or(|value| values.split(',').any(|set| set == value)))
     };
-    let Woven { outputs, inputs } = weave(&targets(&cfg)?, &|path| fs::read(path), &cfg)?;
+    // Cargo runs a build script in its package's folder.
+    let Woven { outputs, inputs } = weave_from(&targets(Path::new(""), &cfg)?, &files::read_from_disk, &cfg)?;
 
     // Cargo finds new crates in these folders. It would rerun for ever if told of one that is not there.
     let watched = ["Cargo.toml", "src/bin", "tests", "examples", "benches"].map(Path::new);
@@ -100,13 +112,13 @@ fn try_build() -> Result<(), BuildError> {
     Ok(())
 }
 
-/// The crates of the package in the current folder, which is where Cargo runs a build script.
-fn targets(cfg: Cfg<'_>) -> Result<Vec<Target>, BuildError> {
-    let manifest = Manifest::from_path(env::current_dir()?.join("Cargo.toml"))?;
+/// The crates of the package in `folder`.
+fn targets(folder: &Path, cfg: Cfg<'_>) -> Result<Vec<Target>, cargo_toml::Error> {
+    let manifest = Manifest::from_path(env::current_dir()?.join(folder).join("Cargo.toml"))?;
     let target = |product: &Product, is_binary: bool, tests: &'static [bool]| {
         let is_built =
             product.required_features.iter().all(|it| it.contains('/') || cfg("feature", Some(it)));
-        let mut target = Target::library(product.name.as_ref()?, product.path.as_ref()?);
+        let mut target = Target::library(product.name.as_ref()?, folder.join(product.path.as_ref()?));
         (target.krate.is_binary, target.tests) = (is_binary, tests);
         is_built.then_some(target)
     };
@@ -124,23 +136,27 @@ pub fn weave(
     read: &dyn Fn(&Path) -> io::Result<Vec<u8>>,
     cfg: Cfg<'_>,
 ) -> Result<Woven, BuildError> {
-    let mut weaver = Weaver { files: Files::new(read), outputs: BTreeMap::new(), errors: Vec::new() };
+    weave_from(targets, &|path, _| read(path), cfg)
+}
+
+fn weave_from(targets: &[Target], read: Read<'_>, cfg: Cfg<'_>) -> Result<Woven, BuildError> {
+    let mut weaver = Weaver { reader: Reader::new(read), outputs: BTreeMap::new() };
     for target in targets {
         weaver.target(target, cfg);
     }
-    let Weaver { files, outputs, mut errors } = weaver;
-    if errors.is_empty() {
-        return Ok(Woven { outputs, inputs: files.paths() });
+    let Weaver { reader, outputs } = weaver;
+    let (inputs, report) = (reader.files.paths(), reader.report());
+    if report.errors.is_empty() {
+        return Ok(Woven { outputs, inputs });
     }
-    errors.sort();
-    errors.dedup();
-    Err(BuildError::Specification(errors.iter().map(|error| error.render(&files.sources)).collect()))
+    let errors = report.errors.iter().map(|error| error.render(&report.sources));
+    let count = (report.omitted > 0).then(|| format!("error: {}", report.count_of_errors()));
+    Err(BuildError::Specification(errors.chain(count).collect()))
 }
 
 struct Weaver<'r> {
-    files: Files<'r>,
+    reader: Reader<'r>,
     outputs: BTreeMap<String, String>,
-    errors: Vec<Diagnostic>,
 }
 
 impl Weaver<'_> {
@@ -148,12 +164,10 @@ impl Weaver<'_> {
     fn target(&mut self, target: &Target, cfg: Cfg<'_>) {
         // By output file, the items that were last woven, and the code for each value of `cfg(test)`.
         let mut variants = BTreeMap::<String, (Vec<_>, Vec<String>)>::new();
-        for &is_test in target.tests {
-            let cfg =
-                |name: &str, value: Option<&str>| if name == "test" { is_test } else { cfg(name, value) };
-            for grammar in discover::grammars(&mut self.files, &target.root, &cfg, &mut self.errors) {
+        for cfg in target.configurations(cfg) {
+            for grammar in self.reader.grammars(&target.root, &cfg) {
                 let position = grammar.files[0].span().start();
-                let name = target.krate.file_for_position(self.files.path(grammar.file), position);
+                let name = target.krate.file_for_position(self.reader.files.path(grammar.file), position);
                 let (last, codes) = variants.entry(name.clone()).or_default();
                 let places: Vec<_> = check::items(&grammar.aspects, &cfg)
                     .map(|(file, item)| file.token(item.name.span()))
@@ -184,33 +198,15 @@ impl Weaver<'_> {
 
     /// The woven code, or `None` after noting errors.
     fn grammar(&mut self, krate: &Crate, grammar: &Grammar, cfg: Cfg<'_>) -> Option<String> {
-        let before = self.errors.len();
-        let mut parsed = Vec::new();
-        for name in &grammar.files {
-            let path = self.files.path(grammar.file).with_file_name(name.value());
-            match self.files.load(&path) {
-                Ok(file) => parsed.push(grammar::parse(&self.files.sources, file, &mut self.errors)),
-                Err(error) => {
-                    let error = Diagnostic::new(
-                        grammar.file.token(name.span()),
-                        format!("cannot read {}: {error}", path.display()),
-                    );
-                    self.errors
-                        .push(error.help("a grammar is named relative to the file that `grammar!` is in"));
-                }
-            }
-        }
-        let is_well_formed = self.errors.len() == before;
-        let specification =
-            Specification { files: &parsed, is_well_formed, aspects: Some(&grammar.aspects), cfg };
         let emit = |Checked { model, sources, implemented }: Checked<'_>| {
             let repeated: Vec<_> =
                 model.repeated.iter().map(|it| (it.file, it.item.name.span().start())).collect();
             (repeated, emit::emit(&Plan::new(model), sources, &implemented))
         };
-        let (repeated, code) = specification.check(&mut self.files.sources, &mut self.errors, emit)?;
+        let (repeated, code) = self.reader.check(grammar, cfg, emit)?;
         for (file, position) in repeated {
-            self.outputs.insert(krate.file_for_position(self.files.path(file), position), String::new());
+            self.outputs
+                .insert(krate.file_for_position(self.reader.files.path(file), position), String::new());
         }
         Some(code)
     }

@@ -1,6 +1,9 @@
 //! Faults in `.ast` files, each with its message pinned.
 
-use crate::{check_errors, package};
+use ag_core::source::Sources;
+use ag_core::syntax::grammar;
+
+use crate::{check_errors, code, package};
 
 fn check(grammar: impl AsRef<[u8]>) {
     check_errors(&package(grammar, ""));
@@ -9,6 +12,72 @@ fn check(grammar: impl AsRef<[u8]>) {
 #[test]
 fn every_syntax_error_of_a_file_is_reported() {
     check("A ::= B+;\nB ::= [C;\nC ::= D?;\nD ::= E | F;\nE ::= <T:int;\nF ::= A\nG ::= A;\nH ::= A");
+}
+
+/// `text` has one syntax error, which costs the words in `skipped`. The classes in `kept` are read.
+#[track_caller]
+pub fn check_recovery(text: &str, skipped: &str, kept: &str) {
+    let (mut sources, mut errors) = (Sources::default(), Vec::new());
+    let file = sources.add("lang.ast", text.as_bytes());
+    let file = grammar::parse(&sources, file, &mut errors);
+    let classes: Vec<_> = file.classes.iter().map(|class| &*class.name.text).collect();
+    assert_eq!((errors.len(), &*file.skipped.join(" "), &*classes.join(" ")), (1, skipped, kept), "{text}");
+}
+
+#[test]
+fn a_missing_semicolon_costs_one_declaration() {
+    let faulty =
+        [("A ::= X", "A X"), ("A ::= [X]", "A X"), ("A : X", "A X"), ("A", "A"), ("A = X | Y", "A X Y")];
+    for (declaration, words) in faulty {
+        for next in ["B ::= C;", "B : C ::= C;", "abstract B;", "B = C;", "region C; B;"] {
+            check_recovery(&format!("{declaration}\n{next} C;"), words, "B C");
+        }
+    }
+    check_recovery("A ::= X B : C ::= C;", "A X", "B");
+    check_recovery("abstract A\nB : A;", "abstract A", "B");
+    check_recovery("region A\nB;", "region A", "B");
+}
+
+#[test]
+fn recovery_skips_the_whole_of_a_faulty_declaration_and_no_more() {
+    check_recovery("A; B ::= X+ /* no word */\n  Y:Z; C;", "B X Y Z", "A C");
+    check_recovery("A extends X ::= Y; B;", "A extends X Y", "B");
+    check_recovery("A ::= X+\nB ::= Y;", "A X", "B");
+    check_recovery("A ::= <T:int\nB;", "A T int", "B");
+    check_recovery("A; /* B; C;", "B C", "A");
+    check_recovery("A ::= \"X; B; \"; C;", "A X B", "C");
+}
+
+#[test]
+fn each_part_of_a_declaration_is_named_when_it_is_missing() {
+    check(
+        "A ::= /X;\nB ::= <>;\nC ::= <T:>;\nD : ;\nE X;\nF = X Y;\nG ::= [];\nH ::= @;\nI ::= <T:int[>;\n\
+         J ::= \"x\";\nK ::= \u{20ac};\nregion X Y;\nmodification counts: ;\n;",
+    );
+}
+
+#[test]
+fn the_words_of_our_additions_can_name_classes() {
+    let code = code(&package("region; counts; modification ::= modification counts:region;", ""));
+    assert!(["region", "counts", "modification"].iter().all(|name| code.contains(&format!("struct {name}"))));
+}
+
+#[test]
+fn an_outer_type_may_have_arguments() {
+    assert!(
+        code(&package("A ::= <T:a.Outer<String>.Inner<int[]>>;", ""))
+            == code(&package("A ::= <T:Inner<int[]>>;", ""))
+    );
+}
+
+#[test]
+fn a_file_may_end_with_ctrl_z() {
+    assert!(code(&package("A;\r\n\x1a", "")) == code(&package("A;", "")));
+}
+
+#[test]
+fn lines_that_end_with_cr_are_counted() {
+    check("A;\rB;\r\nC ::= +;\rD;");
 }
 
 #[test]

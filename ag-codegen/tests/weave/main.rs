@@ -2,6 +2,7 @@
 
 mod aspect_errors;
 mod grammar_errors;
+mod limits;
 mod modules;
 mod parseq_errors;
 mod robustness;

@@ -1,6 +1,7 @@
 //! Faults in `.parseq` files and in sum types, each with its message pinned.
 
-use crate::check_errors;
+use crate::grammar_errors::check_recovery;
+use crate::{check_errors, code, package};
 
 fn check(specification: &str, aspect: &str) {
     let root = format!("//- src/lib.rs\ngrammar!(\"lang.parseq\");\naspect! {{\n{aspect}\n}}\n");
@@ -26,6 +27,32 @@ fn every_faulty_attribute_is_reported() {
     let attributes = "A.a\n  implemented by f\nA.b returns int\nA.c(int,\n    java.util.Set<A> x)\n  returns int \
                       implemented by f\nint A\nint A.fine\nint A.;\nA.d returns int implemented by f circular";
     check(&format!("package p\nabstract syntax:\nA()\nattributes:\n{attributes}"), "");
+}
+
+#[test]
+fn each_part_of_a_specification_is_named_when_it_is_missing() {
+    check(
+        "typeprefix: .\nabstract syntax:\nA B\nC())\nD()\nattributes:\nA.a returns int implemented by f.",
+        "",
+    );
+}
+
+#[test]
+fn recovery_notes_the_words_that_it_skips() {
+    let check =
+        |rest, skipped, kept| check_recovery(&format!("package p\nabstract syntax:\n{rest}"), skipped, kept);
+    check("A(int x\nB()", "A int x", "B");
+    check("A(int x y,\n  I(int z))\nB()", "A int x y I int z", "B");
+    check("A = X |\nY = Z\nB()", "A X Y Z", "A B");
+    check("A()\nattributes:\nA.a returns int\nA.b returns int implemented by f", "A a returns int", "A");
+    check_recovery("package p\nprefix: P\nabstract syntax:\nA()", "package p prefix P abstract syntax", "A");
+    check_recovery("package p\nA = B()", "package p A B", "");
+}
+
+#[test]
+fn lines_may_end_with_semicolons() {
+    let text = "package p;\ntypeprefix: P;\nabstract syntax:\nA = B();\nL * A;\nattributes:\nint B.x;\n";
+    assert!(code(&package(text, "")) == code(&package(text.replace(';', ""), "")));
 }
 
 #[test]

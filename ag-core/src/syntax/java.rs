@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! marks    = ("@" NAME)*
-//! type     = NAME ("." NAME)* ("<" argument ("," argument)* ">")? ("[" "]")*
+//! type     = segment ("." segment)* ("[" "]")*
+//! segment  = NAME ("<" argument ("," argument)* ">")?
 //! argument = marks type | "?" (("extends" | "super") type)?
 //! ```
 
@@ -10,7 +11,7 @@ use std::fmt;
 
 use super::grammar::{JavaType, Marks, Name};
 use crate::diagnostic::Diagnostic;
-use crate::source::{FileId, Sources};
+use crate::source::{FileId, MOST_GRAMMAR_BYTES, Sources, Span};
 
 const MOST_TYPE_NESTING: usize = 32;
 
@@ -47,15 +48,25 @@ pub(super) struct Parser<'s> {
     start: usize,
     end: usize,
     last_end: usize,
+    /// How far the current token is indented, if it is the first on its line.
+    indentation: Option<usize>,
 }
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
 impl<'s> Parser<'s> {
-    /// `None` after an error, if the file is not text.
+    /// `None` after an error, if the file is too large or is not text.
     pub fn new(sources: &'s Sources, file: FileId, errors: &mut Vec<Diagnostic>) -> Option<Self> {
+        let source = &sources[file];
+        // DOS editors end a file with Ctrl-Z.
+        let text = source.text.trim_end_matches('\x1a');
         let mut parser =
-            Self { file, text: &sources[file].text, token: Token::End, start: 0, end: 0, last_end: 0 };
+            Self { file, text, token: Token::End, start: 0, end: 0, last_end: 0, indentation: None };
+        if source.saved_offset(source.text.len()) > MOST_GRAMMAR_BYTES {
+            let message = format!("this file is larger than {} MiB", MOST_GRAMMAR_BYTES >> 20);
+            errors.push(Diagnostic::new(file.span(0..0), message).help("a grammar may have several files"));
+            return None;
+        }
         if parser.text.contains('\0') {
             let error = Diagnostic::new(file.span(0..0), "this file is not UTF-8 text");
             errors.push(error.help("if it was saved as UTF-16 or \"Unicode\", save it again as UTF-8"));
@@ -77,11 +88,25 @@ impl<'s> Parser<'s> {
         self.start
     }
 
-    /// How far the current token is indented, if it is the first on its line.
-    pub fn indentation(&self) -> Option<usize> {
-        self.text[self.last_end..self.start]
-            .rsplit_once(['\n', '\r'])
-            .map(|(_, indentation)| indentation.len())
+    /// Whether the current token is the first on its line, and is indented no further than that of `other`.
+    pub fn lines_up_with(&self, other: &Self) -> bool {
+        self.indentation.is_some_and(|own| other.indentation.is_none_or(|most| own <= most))
+    }
+
+    /// The words from the current token up to that of `end`. A stray quote or `/*` hides none.
+    pub fn words_until(mut self, end: &Self) -> Vec<String> {
+        let mut words = Vec::new();
+        while self.start < end.start {
+            let parts = self.text[self.start..self.end].split(|letter| !continues_word(letter));
+            words.extend(parts.filter(|part| part.starts_with(starts_word)).map(String::from));
+            self.advance();
+        }
+        words
+    }
+
+    /// The empty place after the previous token.
+    pub fn gap(&self) -> Span {
+        self.file.span(self.last_end..self.last_end)
     }
 
     /// Takes these words and signs, if they all come next.
@@ -143,17 +168,11 @@ impl<'s> Parser<'s> {
         }
         self.check_nesting(depth)?;
         let marks = if depth > 0 { self.marks()? } else { Marks::default() };
-        let mut path = vec![self.name("a type")?.text];
-        while self.eat('.') {
+        let (mut path, mut arguments) = (Vec::new(), Vec::new());
+        while path.is_empty() || self.eat('.') {
             path.push(self.name("a type")?.text);
-        }
-        let mut arguments = Vec::new();
-        if self.eat('<') {
-            arguments.push(self.java_type(depth + 1)?);
-            while self.eat(',') {
-                arguments.push(self.java_type(depth + 1)?);
-            }
-            self.expect('>')?;
+            // A type goes by its last name, so those of `Outer<A>.Inner<B>` are `B` alone.
+            arguments = self.type_arguments(depth + 1)?;
         }
         let (mut ty, mut depth) = (JavaType::Named(path, arguments), depth);
         while self.eat('[') {
@@ -162,6 +181,17 @@ impl<'s> Parser<'s> {
             self.expect(']')?;
         }
         Ok(ty.marked(marks))
+    }
+
+    fn type_arguments(&mut self, depth: usize) -> Parsed<Vec<JavaType>> {
+        let mut arguments = Vec::new();
+        if self.eat('<') {
+            while arguments.is_empty() || self.eat(',') {
+                arguments.push(self.java_type(depth)?);
+            }
+            self.expect('>')?;
+        }
+        Ok(arguments)
     }
 
     fn check_nesting(&self, depth: usize) -> Parsed<()> {
@@ -192,12 +222,12 @@ impl<'s> Parser<'s> {
     }
 
     pub fn expected(&self, what: &str) -> Diagnostic {
-        let bytes = match self.token {
-            Token::End => self.last_end..self.last_end,
-            Token::OpenComment => self.start..self.start + 2,
-            _ => self.start..self.end,
+        let span = match self.token {
+            Token::End => self.gap(),
+            Token::OpenComment => self.file.span(self.start..self.start + 2),
+            _ => self.file.span(self.start..self.end),
         };
-        Diagnostic::new(self.file.span(bytes), format!("expected {what}, found {}", self.token))
+        Diagnostic::new(span, format!("expected {what}, found {}", self.token))
     }
 
     pub fn advance(&mut self) {
@@ -218,15 +248,24 @@ impl<'s> Parser<'s> {
             Some(_) if rest.starts_with("/*") => (Token::OpenComment, rest.len()),
             Some(_) if rest.starts_with("::=") => (Token::Produces, 3),
             Some('"') if let Some(length) = rest[1..].find('"') => (Token::Quoted, length + 2),
-            Some(first) if unicode_ident::is_xid_start(first) || first == '_' || first == '$' => {
-                let after =
-                    rest.trim_start_matches(|letter| unicode_ident::is_xid_continue(letter) || letter == '$');
-                let length = rest.len() - after.len();
+            Some(first) if starts_word(first) => {
+                let length = rest.find(|letter| !continues_word(letter)).unwrap_or(rest.len());
                 (Token::Word(&rest[..length]), length)
             }
             Some(sign) => (Token::Sign(sign), sign.len_utf8()),
         };
         (self.token, self.last_end, self.start) = (token, self.end, self.text.len() - rest.len());
         self.end = self.start + length;
+        let gap = &self.text[self.last_end..self.start];
+        let after_break = gap.rsplit_once(['\n', '\r']).map(|(_, indentation)| indentation);
+        self.indentation = after_break.or((self.last_end == 0).then_some(gap)).map(str::len);
     }
+}
+
+fn starts_word(letter: char) -> bool {
+    unicode_ident::is_xid_start(letter) || letter == '_' || letter == '$'
+}
+
+fn continues_word(letter: char) -> bool {
+    unicode_ident::is_xid_continue(letter) || letter == '$'
 }

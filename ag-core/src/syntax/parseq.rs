@@ -12,6 +12,8 @@
 //!             | NAME "." NAME ("(" (marks type NAME),* ")")? STRING? "returns" marks type
 //!               "implemented" "by" path ("circular" path)?
 //! ```
+//!
+//! A header, an element or an attribute may end with `;`, which abstractsyntaxgen's lexer drops.
 
 use std::collections::BTreeSet;
 
@@ -20,12 +22,17 @@ use super::java::{Parsed, Parser, Token};
 use crate::diagnostic::Diagnostic;
 use crate::names;
 
+const HEADING: &[&str] = &["abstract", "syntax", ":"];
+
 pub(super) fn parse(parser: Parser<'_>, errors: &mut Vec<Diagnostic>) -> File {
     let (file, package, prefix, maybe_children) = Default::default();
     let mut reader = Reader { parser, file, package, prefix, maybe_children };
     if let Err(error) = reader.header() {
         errors.push(error);
-        return File::default();
+        while !reader.parser.eat_phrase(HEADING) && reader.parser.token != Token::End {
+            reader.parser.advance();
+        }
+        reader.file.skipped = parser.words_until(&reader.parser);
     }
     let mut in_attributes = false;
     while reader.parser.token != Token::End {
@@ -39,9 +46,21 @@ pub(super) fn parse(parser: Parser<'_>, errors: &mut Vec<Diagnostic>) -> File {
         if let Err(error) = result {
             errors.push(error);
             reader.recover(start, in_attributes);
+            reader.file.skipped.extend(start.words_until(&reader.parser));
         }
+        reader.parser.eat(';');
     }
     reader.finish()
+}
+
+impl File {
+    /// How many classes or constructors it declares. Sum types and named lists are neither.
+    pub fn class_count(&self) -> usize {
+        // The one component of a named list is not written, and so has the place of the list's name.
+        let is_list =
+            |class: &Class| class.components.first().is_some_and(|it| it.name.span == class.name.span);
+        self.classes.iter().filter(|class| class.alternatives.is_empty() && !is_list(class)).count()
+    }
 }
 
 struct Reader<'s> {
@@ -56,21 +75,20 @@ struct Reader<'s> {
 
 impl Reader<'_> {
     fn header(&mut self) -> Parsed<()> {
-        while !self.parser.eat_phrase(&["abstract", "syntax", ":"]) {
+        while !self.parser.eat_phrase(HEADING) {
             let counted = self.parser.counted_classes()?;
             if self.parser.eat_phrase(&["package"]) {
                 self.package = self.segments()?.0;
-                self.parser.eat(';');
             } else if self.parser.eat_phrase(&["metadata", "adapter", ":"]) {
                 // The trait `Token` does an adapter's work.
                 self.segments()?;
-                self.parser.eat(';');
             } else if self.parser.eat_phrase(&["typeprefix", ":"]) {
                 self.prefix = self.parser.name("a prefix")?.text;
             } else if counted.is_empty() {
                 return Err(self.parser.expected("`abstract syntax:`"));
             }
             self.file.counted.extend(counted);
+            self.parser.eat(';');
         }
         Ok(())
     }
@@ -101,7 +119,11 @@ impl Reader<'_> {
         } else {
             return Err(self.parser.expected("`(`, `=` or `*`"));
         }
-        Ok(())
+        // If this element was cut short, it has taken the name of the next, which must count as skipped.
+        match self.parser.token {
+            Token::Sign(sign) if sign != ';' => Err(self.parser.expected("a type or a constructor")),
+            _ => Ok(()),
+        }
     }
 
     fn constructor(&mut self, name: Name) -> Parsed<()> {
@@ -222,7 +244,7 @@ impl Reader<'_> {
     /// Skips to a line that begins as an element or an attribute does, and is indented no further than the
     /// faulty one, which is at `start`.
     fn recover(&mut self, start: Parser<'_>, in_attributes: bool) {
-        let (parser, most) = (&mut self.parser, start.indentation().unwrap_or(usize::MAX));
+        let parser = &mut self.parser;
         if parser.position() == start.position() {
             parser.advance();
         }
@@ -235,7 +257,7 @@ impl Reader<'_> {
                 | [Token::Word(_), Token::Word(_), Token::Sign('.')] => in_attributes,
                 _ => false,
             };
-            if begins && parser.indentation().is_some_and(|indentation| indentation <= most) {
+            if begins && parser.lines_up_with(&start) {
                 return;
             }
             parser.advance();
