@@ -10,6 +10,7 @@ mod emit;
 #[doc(hidden)]
 pub mod expand;
 mod site;
+mod symbols;
 
 pub use crate::build::build;
 #[doc(hidden)]

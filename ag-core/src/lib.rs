@@ -3,7 +3,7 @@
 //! | Stage | Makes | After it |
 //! |---|---|---|
 //! | [`syntax`] | declarations, items | each file is well formed |
-//! | [`model`] | [`Model`](model::Model) | names are ids; every class has the equations it needs |
+//! | [`model`] | [`Model`](model::Model) | names are ids; every class has the equations it needs; `check` has found no certain fault |
 //! | [`analysis`] | [`Schedule`](analysis::Schedule) | attributes have an order and a way to be cached |
 //! | [`plan`] | [`Plan`](plan::Plan) | layout and dispatch are decided |
 //!
@@ -12,9 +12,11 @@
 #![allow(missing_docs, reason = "fields of the stages' plain data are documented where a name is not enough")]
 
 pub mod analysis;
+mod check;
 pub mod diagnostic;
 pub mod model;
 pub mod names;
 pub mod plan;
 pub mod source;
+mod suggest;
 pub mod syntax;

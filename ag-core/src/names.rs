@@ -1,5 +1,7 @@
 //! How names in a grammar are spelt in Rust, and the keys under which macros and woven code meet.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 const KEYWORDS: &[&str] = &[
     "Self", "_", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate",
     "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let",
@@ -8,10 +10,41 @@ const KEYWORDS: &[&str] = &[
     "virtual", "where", "while", "yield",
 ];
 
-/// A Java name as a Rust identifier: a keyword takes a trailing underscore.
+/// A Java name as a Rust identifier. A keyword takes a trailing underscore, and so does a name that begins as
+/// generated ones do. A sign that Rust lacks, such as `$`, becomes an underscore.
 pub fn identifier(name: &str) -> String {
-    let name = name.replace('$', "_");
-    if KEYWORDS.contains(&name.as_str()) { name + "_" } else { name }
+    let mut name = name.replace(|letter| !unicode_ident::is_xid_continue(letter), "_");
+    if !name.starts_with(|first| first == '_' || unicode_ident::is_xid_start(first)) {
+        name.insert(0, '_');
+    }
+    if KEYWORDS.contains(&name.as_str()) || name.starts_with("__") && !name.ends_with('_') {
+        name + "_"
+    } else {
+        name
+    }
+}
+
+/// `name`, with as many underscores after it as make it free.
+pub fn first_free(mut name: String, mut is_taken: impl FnMut(&str) -> bool) -> String {
+    while is_taken(&name) {
+        name.push('_');
+    }
+    name
+}
+
+/// How each of `names` is spelt. Where two would be spelt alike, one that `spell` leaves as it is goes first, and
+/// then the order is that of the names.
+pub(crate) fn distinct<'n>(
+    names: impl Iterator<Item = &'n str>,
+    spell: fn(&str) -> String,
+) -> BTreeMap<&'n str, String> {
+    let wanted: BTreeSet<_> =
+        names.map(|name| (spell(name), name)).map(|(rust, name)| (rust != name, name, rust)).collect();
+    let mut taken = BTreeSet::new();
+    wanted
+        .into_iter()
+        .map(|(_, name, rust)| (name, first_free(rust, |rust| !taken.insert(rust.to_owned()))))
+        .collect()
 }
 
 /// The name of a component's accessor or a class's constructor. Underscores stay where they are.

@@ -1,7 +1,7 @@
 //! What the scheduler derives: the order, the cycles, and how each attribute is cached.
 
 use ag_core::analysis::{Role, Schedule};
-use ag_core::model::{Classes, Model};
+use ag_core::model::{Aspect, Classes, Model};
 use ag_core::source::Sources;
 use ag_core::syntax::{aspect, grammar};
 use expect_test::{Expect, expect};
@@ -20,19 +20,20 @@ const GRAMMAR: &str = "
 fn check(aspects: &str, expected: Expect) {
     let mut sources = Sources::default();
     let (grammar, file) = (sources.add("", GRAMMAR.as_bytes()), sources.add("", aspects.as_bytes()));
-    let classes = Classes::new(&[grammar::parse(&sources, grammar, &mut Vec::new())]).unwrap();
-    let block = aspect::parse(aspects.parse().unwrap());
-    assert!(block.errors.is_empty(), "{:?}", block.errors);
-    let model =
-        Model::new(classes, &block.items.iter().map(|item| (file, item)).collect::<Vec<_>>()).unwrap();
+    let (block, mut errors) = (aspect::parse(aspects.parse().unwrap()), Vec::new());
+    let aspects = [Aspect { file, block: &block, items: block.items.iter().collect() }];
+    let classes =
+        Classes::new(&[grammar::parse(&sources, grammar, &mut errors)], &aspects, &mut errors).unwrap();
+    let model = Model::new(classes, &aspects, &mut errors);
+    assert!(block.errors.is_empty() && errors.is_empty(), "{:?} {errors:?}", block.errors);
     let schedule = Schedule::new(&model);
     let describe = |&id: &usize| {
         let (unit, policy) = (&schedule.units[id], schedule.policies[id]);
-        let name = &model.attributes[unit.attribute].name;
+        let name = unit.attribute.map_or("rewrites", |id| &model.attributes[id].name);
         let owner = match unit.role {
             Role::Equation(equation) => format!("eq {}", model.equations[equation].written.item.class),
             Role::Survey => "survey".into(),
-            Role::Attribute | Role::Forwarder => model.classes[unit.host].name.clone(),
+            Role::Attribute | Role::Forwarder | Role::Rewrites(_) => model.classes[unit.host].name.clone(),
         };
         format!("{owner}.{name}: {policy:?}{}", if schedule.is_iterated[id] { "*" } else { "" })
     };

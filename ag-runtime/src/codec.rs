@@ -4,14 +4,15 @@
 //! half way is never read.
 #![allow(unsafe_code)]
 
-use std::alloc::Layout;
 use std::ptr::with_exposed_provenance_mut as pointer;
 
 use crate::edit::Edit;
 use crate::error::TreeError;
+use crate::eval::rewrite::final_form;
 use crate::reflect;
 use crate::schema::{ClassInfo, Kind};
 use crate::token::Datum;
+use crate::tree::arena::drop_tokens;
 use crate::tree::handle::{AnyId, New};
 use crate::tree::holder::Holder;
 use crate::tree::navigate::Node;
@@ -58,16 +59,25 @@ impl<G: Grammar> Node<G> {
     /// The component whose accessor has this name. It is an error if it is a token that is not a
     /// [`Token`](crate::Token).
     pub fn component(&self, name: &str) -> Option<Result<Part<&G>, TreeError>> {
+        self.part(name, final_form)
+    }
+
+    fn part<'t>(
+        &'t self,
+        name: &str,
+        form: impl Fn(&'t Raw) -> &'t Raw,
+    ) -> Option<Result<Part<&'t G>, TreeError>> {
         if let Some(holder) = Holder::all(&self.0).find(|holder| holder.component.field.name == name) {
-            return Some(Ok(Part::Children(holder.children().map(down).collect())));
+            return Some(Ok(Part::Children(holder.children().map(form).map(down).collect())));
         }
         let token = self.0.info().tokens.iter().find(|token| token.field.name == name)?;
         Some(self.0.try_datum(token).map(Part::Token))
     }
 
-    /// This node's class and components. Cached values and modification counts are no part of it.
+    /// This node's class and components, as built. Cached values and modification counts are no part of it.
     pub fn encode(&self) -> Result<NodeData<&G>, TreeError> {
-        let part = |name: &str| Ok((name.to_owned(), self.component(name).expect("the class has it")?));
+        let part =
+            |name: &str| Ok((name.to_owned(), self.part(name, |child| child).expect("the class has it")?));
         let parts = self.class_of().components().into_iter().map(|component| part(component.name));
         Ok(NodeData { class: self.class_name().to_owned(), parts: parts.collect::<Result<_, TreeError>>()? })
     }
@@ -117,9 +127,7 @@ pub(crate) struct Blank<'t> {
 
 impl<'t> Blank<'t> {
     pub fn new(Edit { core }: Edit<'t>, class: u16) -> Self {
-        let info = core.schema.class(class);
-        let layout = Layout::from_size_align(info.size, info.align).expect("it is a type's layout");
-        Self { core, address: core.arena.record(class, layout, core), class }
+        Self { core, address: core.arena.record(class, core.schema.class(class).layout, core), class }
     }
 
     /// The id that the node will have, for references to it.
@@ -147,7 +155,7 @@ impl<'t> Blank<'t> {
             schema.check_fit(info, component, children)?;
         }
         // SAFETY: the record is this blank's. Zeros are empty caches, lists and options.
-        unsafe { pointer::<u8>(address + HEADER).write_bytes(0, info.size - HEADER) };
+        unsafe { pointer::<u8>(address + HEADER).write_bytes(0, info.layout.size() - HEADER) };
         for (done, (token, datum)) in info.tokens.iter().zip(tokens).enumerate() {
             // SAFETY: the operation is that of the token's type, and the field is empty.
             let is_written = token
@@ -155,13 +163,8 @@ impl<'t> Blank<'t> {
                 .codec
                 .map(|codec| unsafe { (codec.write)(pointer(address + token.field.offset), datum) });
             if is_written != Some(true) {
-                for token in &info.tokens[..done] {
-                    // SAFETY: this one has been written, and a filler's tokens are not dropped again.
-                    token
-                        .ops
-                        .codec
-                        .inspect(|codec| unsafe { (codec.drop)(pointer(address + token.field.offset)) });
-                }
+                // SAFETY: these have been written, and a filler's tokens are not dropped again.
+                unsafe { drop_tokens(address, &info.tokens[..done]) };
                 let misfit = CodecError::Token { class: info.name, token: token.field.name, ty: token.ty };
                 return Err(is_written.map_or_else(
                     || TreeError::unsupported(info, token, "ag_runtime::Token").into(),

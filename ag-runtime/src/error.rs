@@ -22,6 +22,9 @@ pub enum TreeError {
     /// The subtree has a parent or is a root, by way of another handle.
     #[error("this {class} is attached already")]
     Attached { class: &'static str },
+    /// An edit named a node that an NTA or a rewrite has built, or a list or a component that is an NTA.
+    #[error("this {class} is computed by an NTA or a rewrite, and edits work on the tree as built")]
+    Derived { class: &'static str },
     /// The node to extract is not in the subtree.
     #[error("this {class} is not in the subtree")]
     Outside { class: &'static str },
@@ -84,6 +87,14 @@ pub enum EvalError {
         /// How often it did.
         changes: usize,
     },
+    /// Rewrites keep applying to each other's results, past [`Limits::rewritten_nodes`](crate::Limits).
+    #[error("{at} never stop: {steps} of them have applied, each to the result of another")]
+    Endless {
+        /// The rules that applied last.
+        at: Instance,
+        /// How many applied.
+        steps: usize,
+    },
     /// No ancestor of the node defines an inherited attribute.
     #[error("no ancestor has an equation for the inherited attribute {at}")]
     NoEquation {
@@ -130,7 +141,7 @@ pub enum EvalError {
 #[non_exhaustive]
 pub struct Instance {
     /// `Class.attribute`, or `Class.child().attribute` for an inherited equation, or `survey for
-    /// Class.attribute` for the search for a collection's contributors.
+    /// Class.attribute` for the search for a collection's contributors, or `rewrites of Class`.
     pub attribute: &'static str,
     /// The node's class and its path from the root.
     pub node: Box<str>,
@@ -141,7 +152,7 @@ pub struct Instance {
 impl Instance {
     pub(crate) fn new(label: &Label, node: &Raw) -> Self {
         Self {
-            attribute: label.name,
+            attribute: label.name(),
             node: Location(node).to_string().into(),
             location: label.location(node.class()),
         }

@@ -42,34 +42,39 @@ pub use crate::value::Value;
 /// What generated code calls. It changes freely, and its macros trust their caller as `unsafe` does.
 #[doc(hidden)]
 pub mod __private {
-    pub use rustc_hash::FxHasher;
+    pub use std::alloc::Layout;
+
     pub use smol_str::SmolStr;
 
-    pub use crate::attribute::*;
-    pub use crate::cache::recent::recent;
-    pub use crate::cache::slot::{Cached, Inline, Slot, drop_glue, inline};
-    pub use crate::cache::table::table;
+    pub use crate::attribute::parameters::{ByNode, ByRef, ByText, Pair};
+    pub use crate::attribute::results::{ByValue, Lent};
+    pub use crate::attribute::types::{Probe, Types, equality};
+    pub use crate::attribute::unit::{Any, Draft, Known, Unit};
+    pub use crate::attribute::{
+        Alike, Args, IfNode, NotNode, Out, Sig, SigOf, Signature, Typed, Woven, Yield, is_woven,
+    };
     pub use crate::edit::counts::counts;
-    pub use crate::edit::field::Field;
+    pub use crate::edit::field::{Field, refuse_nta};
     pub use crate::eval::add::{Adder, AsItIs, Item};
     pub use crate::eval::climb::{Edge, Route, climb, no_equation};
-    pub use crate::eval::collect::{Survey, Surveyed, Targets, Walk, root_above, topmost, walk};
-    pub use crate::eval::schedule::{Step, attr, force};
+    pub use crate::eval::collect::{Ntas, Survey, Targets, Walk, root_above, topmost, walk};
+    pub use crate::eval::higher::Grown;
+    pub use crate::eval::rewrite::{REWRITE, rewrites};
+    pub use crate::eval::schedule::Step;
     pub use crate::eval::stack::is_calm;
-    pub use crate::eval::uncached::{direct, metered};
-    pub use crate::reflect::{AttributeInfo, show, show_and_link};
+    pub use crate::reflect::AttributeKind;
     pub use crate::schema::{
-        ClassInfo, ComponentInfo, FieldInfo, Kind, Label, Places, Schema, TokenInfo, TypeInfo, largest,
+        ClassInfo, ComponentInfo, FieldInfo, Kind, Label, NtaInfo, Places, Record, Schema, TokenInfo,
+        TypeInfo, largest, record,
     };
-    pub use crate::token::{Lacks, Ops, Reference, TokenOps};
-    pub use crate::tree::component::{Child, Children, Component, Optional, Site, Token, address_of};
+    pub use crate::token::{Lacks, Ops, Reference, TokenOps, drop_glue};
+    pub use crate::tree::component::{Child, Children, Component, Optional, Site, Token};
     pub use crate::tree::handle::{class_of, narrow};
-    pub use crate::tree::node::{Header, Raw, down, host, index, owner, raw, up};
+    pub use crate::tree::node::{HEADER, Raw, case, down, host, index, raw, up};
     pub use crate::tree::order::document_order;
     pub use crate::tree::traverse::visit;
     pub use crate::value::{Check, Deep, Nested, Of, Parts, Plain, Unwritten};
     pub use crate::{
-        __class as class, __component as component, __construct as construct, __field as field,
-        __token_ops as token_ops, __trusted as trusted,
+        __class as class, __specialised as specialised, __token_ops as token_ops, __trusted as trusted,
     };
 }

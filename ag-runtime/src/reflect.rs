@@ -1,18 +1,20 @@
 //! Classes, components and attributes by name, and a codec for single nodes.
 //!
 //! Reflection asks nothing of a value's type: it shows what is `Debug`, and links what holds nodes.
+#![allow(unsafe_code)]
 
 use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
 
-use crate::attribute::{Cacheable, Read, Signature};
+use crate::attribute::results::Cacheable;
+use crate::attribute::unit::Unit;
 pub use crate::codec::{CodecError, NodeData, Part};
 use crate::error::EvalError;
 use crate::eval;
 use crate::schema::{Kind, TypeInfo};
 use crate::tree::navigate::Node;
-use crate::tree::node::{self, Grammar, Raw, down};
+use crate::tree::node::{Grammar, Raw, down};
 use crate::value::Check;
 
 /// A class of the grammar `G`.
@@ -45,6 +47,11 @@ impl<G: Grammar> Class<G> {
     /// Whether no node has exactly this class.
     pub fn is_abstract(self) -> bool {
         self.info().number.is_none()
+    }
+
+    /// Whether an aspect declares it, with `interface`.
+    pub fn is_interface(self) -> bool {
+        self.info().is_interface
     }
 
     /// The other classes that include this one, the most specific first.
@@ -84,10 +91,18 @@ impl<G: Grammar> Class<G> {
     pub fn attributes(self) -> Vec<Attribute<G>> {
         let mut attributes: Vec<Attribute<G>> = Vec::new();
         for class in std::iter::once(self).chain(self.supertypes()) {
-            for info in G::ATTRIBUTES.iter().filter(|info| info.host == class.0) {
-                if attributes.iter().all(|other| other.name != info.name) {
-                    let &AttributeInfo { name, kind, is_circular, params, read, .. } = info;
-                    attributes.push(Attribute { name, class, kind, is_circular, params, read });
+            for &unit in G::ATTRIBUTES.iter().filter(|unit| unit.step.host == class.0) {
+                let name = unit.label.name().rsplit('.').next().unwrap_or_default();
+                if attributes.iter().all(|other| other.name != name) {
+                    let (kind, is_circular) = (unit.step.kind, unit.start.is_some() && !unit.falls_back);
+                    attributes.push(Attribute {
+                        name,
+                        class,
+                        kind,
+                        is_circular,
+                        params: unit.ops.params,
+                        unit,
+                    });
                 }
             }
         }
@@ -157,7 +172,7 @@ pub struct Attribute<G: Grammar> {
     pub is_circular: bool,
     /// How many parameters it has.
     pub params: usize,
-    read: Option<Reader>,
+    unit: &'static Unit,
 }
 
 /// Where an attribute's values come from.
@@ -170,6 +185,8 @@ pub enum AttributeKind {
     Inherited,
     /// `coll`
     Collection,
+    /// `syn nta`, or a child between slashes in the grammar
+    Nonterminal,
 }
 
 /// An attribute's value, as far as it can be shown without knowing its type.
@@ -191,39 +208,38 @@ impl<G: Grammar> Node<G> {
 
     /// Evaluates the attribute of this name, if this node has one without parameters.
     pub fn attribute(&self, name: &str) -> Option<Result<Shown<'_, G>, EvalError>> {
-        let read = self.class_of().attributes().into_iter().find(|attribute| attribute.name == name)?.read?;
-        let shown = eval::catch(self.0.core(), || read(&self.0));
+        let unit = self.class_of().attributes().into_iter().find(|attribute| attribute.name == name)?.unit;
+        let show = unit.ops.show?;
+        // SAFETY: this node has the attribute.
+        let shown = eval::catch(self.0.core(), || unsafe { show(unit, &self.0) });
         Some(shown.map(|(text, nodes)| Shown { text, nodes: nodes.into_iter().map(down).collect() }))
     }
 }
 
-type Reader = fn(&Raw) -> (Option<String>, Vec<&Raw>);
+/// Reads an attribute without parameters on a node that has it.
+pub(crate) type Show = for<'t> unsafe fn(&'static Unit, &'t Raw) -> (Option<String>, Vec<&'t Raw>);
 
-#[doc(hidden)]
-pub struct AttributeInfo {
-    pub name: &'static str,
-    /// The index of the type that declares it.
-    pub host: usize,
-    pub kind: AttributeKind,
-    pub is_circular: bool,
-    pub params: usize,
-    pub read: Option<Reader>,
+pub(crate) unsafe fn show<'t, O>(unit: &'static Unit, node: &'t Raw) -> (Option<String>, Vec<&'t Raw>) {
+    // SAFETY: the caller's promise.
+    unsafe { (debug(unit, std::ptr::from_ref(&unit.read::<(), O>(node, ())).cast()), Vec::new()) }
 }
 
-#[doc(hidden)]
-pub fn show<T: node::Class + Read<K, Sig: Signature<Params = ()>>, const K: u64>(
-    node: &Raw,
-) -> (Option<String>, Vec<&Raw>) {
-    (T::Sig::debug(&down::<T>(node).read(())), Vec::new())
+pub(crate) unsafe fn show_and_link<'t, R: Cacheable>(
+    unit: &'static Unit,
+    node: &'t Raw,
+) -> (Option<String>, Vec<&'t Raw>) {
+    // SAFETY: the caller's promise.
+    let (value, found) = (unsafe { unit.read(node, ()) }, RefCell::new(Vec::new()));
+    R::check(&value, Check::collecting(node, &unit.label, &found));
+    // SAFETY: that is what the unit's readers get.
+    (unsafe { debug(unit, std::ptr::from_ref(&value).cast()) }, attached(node, found.into_inner()))
 }
 
-#[doc(hidden)]
-pub fn show_and_link<T, const K: u64>(node: &Raw) -> (Option<String>, Vec<&Raw>)
-where
-    T: node::Class + Read<K, Sig: Cacheable<Params = ()>>,
-{
-    let (value, found) = (down::<T>(node).read(()), RefCell::new(Vec::new()));
-    let text = T::Sig::debug(&value);
-    T::Sig::check(value, Check::collecting(node, T::LABEL, &found));
-    (text, found.into_inner().into_iter().filter_map(|id| node.core().attached(id, "").ok()).collect())
+fn attached(node: &Raw, ids: Vec<crate::AnyId>) -> Vec<&Raw> {
+    ids.into_iter().filter_map(|id| node.core().attached(id, "").ok()).collect()
+}
+
+unsafe fn debug(unit: &Unit, value: *const u8) -> Option<String> {
+    // SAFETY: the caller passes what the unit's readers get.
+    unit.ops.debug.map(|debug| fmt::from_fn(|f| unsafe { debug(value, f) }).to_string())
 }

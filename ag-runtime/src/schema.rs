@@ -1,7 +1,9 @@
 //! The static tables through which the runtime sees a grammar.
 
+use std::alloc::Layout;
 use std::ops::Range;
 
+use crate::attribute::unit::Unit;
 use crate::error::TreeError;
 use crate::token::TokenOps;
 use crate::tree::node::Raw;
@@ -12,7 +14,13 @@ pub struct Schema {
     pub types: &'static [TypeInfo],
     /// The concrete classes by number, which counts from 1.
     pub classes: &'static [ClassInfo],
-    /// How many attributes are `Cached`. Their `ID`s come first.
+    /// The components that hold the nodes of NTAs, in the order in which they follow the children.
+    pub ntas: &'static [NtaInfo],
+    /// One more than the largest place.
+    pub places: usize,
+    /// Whether any token needs to be dropped.
+    pub has_drops: bool,
+    /// How many units have a cache. Their ids come first.
     pub cached: usize,
     /// The size of the largest value that an equation yields.
     pub largest_value: usize,
@@ -25,6 +33,23 @@ pub const fn largest(mut sizes: &[usize]) -> usize {
         (most, sizes) = (if *size > most { *size } else { most }, rest);
     }
     most
+}
+
+/// Where the fields are that a class adds to the record of its base.
+pub struct Record<const N: usize> {
+    pub at: [usize; N],
+    /// Up to the end of the last field.
+    pub unpadded: Layout,
+    pub layout: Layout,
+}
+
+pub const fn record<const N: usize>(mut unpadded: Layout, fields: [Layout; N]) -> Record<N> {
+    let (mut at, mut done) = ([0; N], 0);
+    while done < N {
+        let Ok(extended) = unpadded.extend(fields[done]) else { panic!("a node is too large") };
+        ((unpadded, at[done]), done) = (extended, done + 1);
+    }
+    Record { at, unpadded, layout: unpadded.pad_to_align() }
 }
 
 impl Schema {
@@ -70,6 +95,7 @@ pub struct TypeInfo {
     pub members: &'static [Range<u16>],
     /// Indices of all its supertypes, the most specific first.
     pub supertypes: &'static [usize],
+    pub is_interface: bool,
 }
 
 impl TypeInfo {
@@ -82,10 +108,9 @@ impl TypeInfo {
 /// The layout of one concrete class.
 pub struct ClassInfo {
     pub name: &'static str,
-    pub size: usize,
-    pub align: usize,
-    /// Drops the tokens of a record.
-    pub drop: Option<unsafe fn(*mut u8)>,
+    pub layout: Layout,
+    /// The unit that applies its rewrite rules, if it has any.
+    pub rewrites: Option<&'static Unit>,
     /// Where a node keeps its index in a list, if the class can stand in one.
     pub index_at: Option<usize>,
     /// Where it counts its semantic and its source modifications, if it does.
@@ -101,14 +126,20 @@ pub struct ClassInfo {
 }
 
 impl ClassInfo {
-    /// The component whose children carry `place`.
+    /// The component whose children carry `place`, unless that is the place of an NTA.
     #[inline]
-    pub(crate) fn holder(&self, place: u16) -> &ComponentInfo {
-        self.children
-            .iter()
-            .find(|component| component.place == place)
-            .expect("the place is one of this class")
+    pub(crate) fn holder(&self, place: u16) -> Option<&ComponentInfo> {
+        self.children.iter().find(|component| component.place == place)
     }
+}
+
+/// An NTA, as a component of the classes that have it.
+pub struct NtaInfo {
+    pub name: &'static str,
+    pub kind: Kind,
+    /// The index of a type, and a place for each of its concrete classes, in order.
+    pub host: usize,
+    pub places: Range<u16>,
 }
 
 /// What children and tokens have in common.
@@ -173,21 +204,27 @@ impl Places {
     }
 }
 
-/// How messages name an attribute.
-pub struct Label {
-    /// `Class.attribute`, or `Class.child().attribute` for an inherited equation.
-    pub name: &'static str,
-    /// `FILE:LINE` of the declaration.
-    pub declared: &'static str,
-    /// `FILE:LINE` of the equation for each range of class numbers.
-    pub equations: &'static [(Range<u16>, &'static str)],
-}
+/// How messages name a unit. One string compiles faster than a table would.
+///
+/// It has these parts, with a NUL between them: the name; `FILE:LINE` of the declaration; and `FIRST LAST
+/// FILE:LINE` for the equation of each range of class numbers.
+#[derive(Clone, Copy)]
+pub struct Label(pub(crate) &'static str);
 
 impl Label {
+    /// `Class.attribute`, or `Class.child().attribute` for an inherited equation.
+    pub(crate) fn name(&self) -> &'static str {
+        self.0.split('\0').next().unwrap_or_default()
+    }
+
     pub(crate) fn location(&self, class: u16) -> &'static str {
-        self.equations
-            .iter()
-            .find(|(classes, _)| classes.contains(&class))
-            .map_or(self.declared, |(_, location)| location)
+        let mut parts = self.0.split('\0').skip(1);
+        let declared = parts.next().unwrap_or_default();
+        let of_class = |part: &'static str| {
+            let mut words = part.splitn(3, ' ');
+            let classes = words.next()?.parse::<u16>().ok()?..=words.next()?.parse().ok()?;
+            words.next().filter(|_| classes.contains(&class))
+        };
+        parts.find_map(of_class).unwrap_or(declared)
     }
 }

@@ -65,6 +65,22 @@ impl<Node> Datum<Node> {
     }
 }
 
+impl Datum {
+    /// The same value with its sets in order, so that equal values are equal data.
+    pub(crate) fn sorted(self) -> Self {
+        let all = |parts: Vec<Self>| parts.into_iter().map(Self::sorted).collect::<Vec<_>>();
+        match self {
+            Self::List(parts) => Self::List(all(parts)),
+            Self::Set(parts) => {
+                let mut parts = all(parts);
+                parts.sort_unstable();
+                Self::Set(parts)
+            }
+            other => other,
+        }
+    }
+}
+
 /// A type of token that can be taken apart and put together again.
 ///
 /// Snapshots and the node codec need this of every token. Repairing references needs it of those that hold
@@ -234,14 +250,26 @@ containers! {
 
 type Shared = *const u8;
 pub type CloneFn = unsafe fn(Shared, *mut u8);
+pub type DropFn = unsafe fn(*mut u8);
 pub type EqFn = unsafe fn(Shared, Shared) -> bool;
 pub type HashFn = unsafe fn(Shared, &mut dyn Hasher);
 pub type DebugFn = unsafe fn(Shared, &mut fmt::Formatter<'_>) -> fmt::Result;
+
+/// The function that drops a `T`, if that does anything. It moves the value out first, so that the room is
+/// free by the time user code runs.
+pub const fn drop_glue<T>() -> Option<DropFn> {
+    unsafe fn glue<T>(value: *mut u8) {
+        // SAFETY: the caller has a `T` there, and gives it up.
+        drop(unsafe { value.cast::<T>().read() });
+    }
+    if std::mem::needs_drop::<T>() { Some(glue::<T>) } else { None }
+}
 
 /// The operations of one type, on pointers to values of it.
 #[derive(Clone, Copy)]
 pub struct TokenOps {
     pub is_copy: bool,
+    pub drop: Option<DropFn>,
     pub clone: Option<CloneFn>,
     pub eq: Option<EqFn>,
     pub hash: Option<HashFn>,
@@ -257,7 +285,6 @@ pub struct Codec {
     /// Each says whether the datum fits. The first writes to empty room, and the second over a value.
     pub(crate) write: unsafe fn(*mut u8, Datum) -> bool,
     pub(crate) assign: unsafe fn(*mut u8, Datum) -> bool,
-    pub(crate) drop: unsafe fn(*mut u8),
 }
 
 /// Has an inherent constant for each operation that `T` supports, and otherwise that of [`Lacks`].
@@ -267,6 +294,7 @@ pub trait Lacks {
     const IS_COPY: bool = false;
     const CLONE: Option<CloneFn> = None;
     const EQ: Option<EqFn> = None;
+    const SAME: Option<EqFn> = None;
     const HASH: Option<HashFn> = None;
     const DEBUG: Option<DebugFn> = None;
     const CODEC: Option<Codec> = None;
@@ -285,8 +313,13 @@ impl<T: Clone> Ops<T> {
 }
 
 impl<T: PartialEq> Ops<T> {
-    // SAFETY: the caller passes two `T`s.
-    pub const EQ: Option<EqFn> = Some(|one, other| unsafe { *one.cast::<T>() == *other.cast::<T>() });
+    pub const EQ: Option<EqFn> = Some(Self::eq);
+
+    #[inline]
+    unsafe fn eq(one: Shared, other: Shared) -> bool {
+        // SAFETY: the caller passes two `T`s.
+        unsafe { *one.cast::<T>() == *other.cast::<T>() }
+    }
 }
 
 impl<T: Hash> Ops<T> {
@@ -309,8 +342,6 @@ impl<T: Token> Ops<T> {
         write: |to, datum| T::decode(datum).map(|value| unsafe { to.cast::<T>().write(value) }).is_some(),
         // SAFETY: the caller passes a `T` that nothing borrows.
         assign: |to, datum| T::decode(datum).map(|value| unsafe { *to.cast::<T>() = value }).is_some(),
-        // SAFETY: the caller passes a `T`, and gives it up.
-        drop: |value| unsafe { value.cast::<T>().drop_in_place() },
     });
 }
 
@@ -322,6 +353,7 @@ macro_rules! __token_ops {
         use $crate::__private::{Lacks as _, Ops};
         $crate::__private::TokenOps {
             is_copy: Ops::<$ty>::IS_COPY,
+            drop: $crate::__private::drop_glue::<$ty>(),
             clone: Ops::<$ty>::CLONE,
             eq: Ops::<$compared>::EQ,
             hash: Ops::<$compared>::HASH,

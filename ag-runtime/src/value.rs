@@ -146,6 +146,7 @@ fn check_all<'v, S, T: Value<S> + 'v>(parts: impl IntoIterator<Item = &'v T>, ch
 
 values! {
     [T: Class] &T => (): |it, check| check.node(raw(*it));
+    [T: Class] crate::List<'_, T> => (): |it, check| check.node(it.host);
     [T: Value<S::First>] Option<T> => T::Data: |it, check| if let Some(it) = it { it.check(check) };
     [T: Value<S::First>] [T] => T::Data: |it, check| check_all(it, check);
     [T: Value<S::First>, const N: usize] [T; N] => T::Data: |it, check| check_all(it, check);

@@ -10,6 +10,7 @@ ag_runtime::aspect! {
     syn Query.hash() -> u8 = 4;
     syn Mixed.to_owned() -> u8 = 5;
     inh Query.try_into() -> u8;
+    eq Wrapper.query().try_into() = 6;
 }
 
 fn nested() -> (Tree<ASTNode>, Id<Nested>) {

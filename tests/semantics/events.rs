@@ -16,7 +16,7 @@ ag_runtime::aspect! {
 
     lazy syn Net.answer() -> u32 = 42;
     syn Net.climbing() -> u32 circular [0] = (self.climbing() + 1).min(3);
-    lazy syn Net.knot() -> u32 = self.knot();
+    lazy syn Net.knot() -> u32 = Net::knot(self);
     syn Net.descend(levels: u32) -> u32 = if levels == 0 { 0 } else { self.descend(levels - 1) + 1 };
 }
 

@@ -1,11 +1,11 @@
-//! Checks one grammar with its aspects. No stage runs on the faulty output of another.
+//! Checks one grammar with its aspects. Each stage goes on with what the one before could make of its input.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ag_core::diagnostic::Diagnostic;
-use ag_core::model::{Classes, Model, implemented};
+use ag_core::model::{Aspect, Classes, Model, implemented};
 use ag_core::source::{FileId, Sources};
-use ag_core::syntax::aspect::{self, Block, Item};
+use ag_core::syntax::aspect::{self, Block, Item, ItemKind};
 use ag_core::syntax::grammar::File;
 use ag_core::syntax::modules::{self, Cfg};
 
@@ -23,7 +23,7 @@ pub(super) struct Specification<'s> {
 pub(super) struct Checked<'c> {
     pub model: Model<'c>,
     pub sources: &'c Sources,
-    /// The text of the aspects that stand for the attributes of `.parseq` files.
+    /// The text of the aspects that stand for the attributes which grammar files declare.
     pub implemented: Vec<String>,
 }
 
@@ -35,32 +35,42 @@ impl Specification<'_> {
         errors: &mut Vec<Diagnostic>,
         then: impl FnOnce(Checked<'_>) -> T,
     ) -> Option<T> {
-        let (before, aspects) = (errors.len(), self.aspects.unwrap_or_default());
-        let classes = (self.is_well_formed)
-            .then(|| Classes::new(self.files).map_err(|more| errors.extend(more)).ok())
-            .flatten();
-        errors.extend(syntax_errors(aspects));
-        let classes = classes.filter(|_| errors.len() == before)?;
+        let (before, blocks) = (errors.len(), self.aspects.unwrap_or_default());
+        errors.extend(syntax_errors(blocks));
+        let is_lost = |file: &File| file.classes.is_empty() && file.skipped.is_empty();
+        // What a file would have said that gave nothing at all is anybody's guess.
+        if !self.is_well_formed
+            && (self.files.iter().any(is_lost) || self.files.iter().all(|it| it.skipped.is_empty()))
+        {
+            return None;
+        }
+        let own = aspects(blocks, self.cfg);
+        let classes = Classes::new(self.files, &own, errors)?;
 
-        let (mut written, mut blocks) = (BTreeMap::new(), Vec::new());
-        for attributes in self.files.iter().map(|file| &file.implemented).filter(|it| !it.is_empty()) {
-            let aspect = implemented::Aspect::new(attributes, &classes, sources);
-            let path = sources[attributes[0].name.span.file].path.clone();
-            let file = sources.add(path, aspect.text.as_bytes());
+        let declarations =
+            items(blocks, self.cfg).filter(|(_, item)| matches!(item.kind, ItemKind::Declaration(_)));
+        let declared: BTreeSet<_> =
+            declarations.map(|(_, item)| (item.class.to_string(), item.name.to_string())).collect();
+        let is_declared = |class: &str, name: &str| {
+            self.aspects.is_none() || declared.contains(&(class.into(), name.into()))
+        };
+        let (mut written, mut implied) = (BTreeMap::new(), Vec::new());
+        for (original, aspect) in implemented::Aspect::all(self.files, &classes, is_declared, sources) {
+            let file = sources.add(sources[original].path.clone(), aspect.text.as_bytes());
             let tokens = aspect.text.parse().expect("the text is made of names and balanced brackets");
-            blocks.push((file, aspect::parse(tokens)));
+            implied.push((file, aspect::parse(tokens)));
             written.insert(file, aspect);
         }
-        errors.extend(syntax_errors(&blocks));
-        let items: Vec<_> = items(&blocks, self.cfg).chain(items(aspects, self.cfg)).collect();
-        let model = Model::new(classes, &items).map_err(|more| errors.extend(more));
+        errors.extend(syntax_errors(&implied));
+        let all: Vec<_> = aspects(&implied, self.cfg).into_iter().chain(own).collect();
+        let model = Model::new(classes, &all, errors);
         for error in &mut errors[before..] {
             for span in error.related.iter_mut().map(|(span, _)| span).chain([&mut error.span]) {
                 *span = written.get(&span.file).map_or(*span, |aspect| aspect.origin(span.start));
             }
         }
         let implemented = written.into_values().map(|aspect| aspect.text).collect();
-        Some(then(Checked { model: model.ok()?, sources, implemented }))
+        (self.is_well_formed && errors.len() == before).then(|| then(Checked { model, sources, implemented }))
     }
 }
 
@@ -71,6 +81,14 @@ pub(super) fn items<'b>(
 ) -> impl Iterator<Item = (FileId, &'b Item)> {
     let items = blocks.iter().flat_map(|(file, block)| block.items.iter().map(|item| (*file, item)));
     items.filter(move |(_, item)| modules::is_enabled(&item.attrs, cfg))
+}
+
+fn aspects<'b>(blocks: &'b [(FileId, Block)], cfg: Cfg<'_>) -> Vec<Aspect<'b>> {
+    let aspect = |one: &'b (FileId, Block)| {
+        let items = items(std::slice::from_ref(one), cfg).map(|(_, item)| item).collect();
+        Aspect { file: one.0, block: &one.1, items }
+    };
+    blocks.iter().map(aspect).collect()
 }
 
 fn syntax_errors(blocks: &[(FileId, Block)]) -> impl Iterator<Item = Diagnostic> {

@@ -1,237 +1,265 @@
-//! A type for each unit, and the impls that join what the macro wrote to it.
+//! The constant for each unit, and what joins the macro's items to each other.
 
-use ag_core::analysis::{Leaf, Policy, Role};
-use ag_core::model::{Definition, Written};
+use std::collections::{BTreeMap, BTreeSet};
+
+use ag_core::analysis::{Policy, Role};
+use ag_core::model::{ClassId, Definition, Source, Written};
+use ag_core::plan::Field;
+use ag_core::syntax::aspect::OnCycle;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::classes::{member_field, value_field};
-use super::{Emitter, exhaustive, ident, number, option, pattern, ranges};
+use super::{Emitter, Items, number, option};
+use crate::symbols::Symbol;
 
 impl Emitter<'_, '_> {
-    pub(super) fn attributes(&self) -> Vec<TokenStream> {
-        let (model, units) = (self.model, &self.plan.schedule.units);
-        let mut items = Vec::new();
-        for (id, unit) in units.iter().enumerate() {
-            items.push(self.label(id));
-            items.extend((unit.role != Role::Forwarder).then(|| self.unit(id)));
+    pub(super) fn attributes(&self, items: &mut Items) {
+        let model = self.model;
+        (0..self.plan.schedule.units.len()).for_each(|id| self.unit(id, items));
+        for &(written, id) in &model.redeclared {
+            let (name, unit) = (Symbol::Unit.of(written.item), self.declared_unit(id));
+            items.on(written.class, quote!(pub(crate) const #name: &__rt::Unit = #unit;));
         }
-        items.extend(model.attributes.iter().enumerate().map(|(id, attribute)| {
-            let value = match attribute.definition {
-                Definition::Inherited { family } if units[id].role == Role::Forwarder => {
-                    self.forward(family, id)
-                }
-                Definition::Synthesized(ref equations) => self.read_or_leaf(id, equations),
-                _ => self.read(id, &quote!(self)),
-            };
-            self.reader(attribute.written, id, &value)
-        }));
-        items.extend(model.redeclared.iter().map(|&(written, id)| {
-            let base = self.written(model.attributes[id].written, "Read");
-            self.reader(written, id, &quote!(#base::read(__rt::up(self), __args)))
-        }));
-        let equations = model.equations.iter().map(|it| (it.written, it.attribute));
-        let contributions = model.contributions.iter().map(|it| (it.written, it.attribute));
-        items.extend(equations.chain(contributions).map(|(written, attribute)| {
-            let (class, key, signature) =
-                (self.class(written.class), written.item.key, self.signature(attribute));
-            quote!(impl __rt::Head<#key> for #class { type Sig = #signature; })
-        }));
-        items.extend(model.equations.iter().filter_map(|equation| {
-            let (class, key) = (self.class(equation.written.class), equation.written.item.key);
-            let overridden = self.written(model.equations[equation.overrides?].written, "Equation");
-            let head = head("overridden", &quote!(&'t self), "Yield");
-            Some(
-                quote!(impl __rt::Overrides<#key> for #class { #[inline] #head { #overridden::run(__rt::up(self), 0, __args) } }),
-            )
-        }));
-        items
+        self.heads(items);
+        self.other_equations(items);
+        for (position, pair) in model.alike.iter().enumerate() {
+            let (name, [one, other]) =
+                (format_ident!("__alike{position}"), pair.map(|it| self.declaration(it)));
+            let [first, second] = pair.map(|it| self.location(it));
+            items.comment(&format!("The declarations at {first} and {second} must have the same types."));
+            items.push(quote!(fn #name<'t: 'a, 'a>(it: __rt::Alike<'t, 'a, #one>) -> __rt::Alike<'t, 'a, #other> { it }));
+        }
+        for (class, key) in model.witnesses.iter().map(|it| (it.class, it.item.key)).collect::<BTreeSet<_>>()
+        {
+            let class = self.class(class);
+            items.push(quote!(impl __rt::Woven<#key> for #class {}));
+        }
     }
 
-    /// Reads a unit on `node`, with `__args`.
-    pub(super) fn read(&self, unit: usize, node: &TokenStream) -> TokenStream {
-        self.read_in(unit, node, &quote!(__rt::owner(__rt::raw(#node))))
+    /// Gives a signature to each class that has an equation or takes contributions, but has no declaration.
+    fn heads(&self, items: &mut Items) {
+        let model = self.model;
+        let equations = model.equations.iter().map(|it| (it.written.class, it.attribute));
+        let needs = equations.chain(model.contributions.iter().map(|it| (it.host, it.attribute)));
+        let mut heads: BTreeMap<(ClassId, u64), usize> =
+            needs.map(|(class, id)| ((class, model.attributes[id].written.item.key), id)).collect();
+        for written in
+            model.attributes.iter().map(|it| it.written).chain(model.redeclared.iter().map(|it| it.0))
+        {
+            heads.remove(&(written.class, written.item.key));
+        }
+        for ((class, key), attribute) in heads {
+            let (class, declaration) = (self.class(class), self.signature(attribute));
+            items.push(quote!(impl<'t: 'a, 'a> __rt::Typed<'t, 'a, #key> for #class { type Sig = __rt::SigOf<'t, 'a, #declaration>; }));
+        }
     }
 
-    /// The same, where the node's tree is at hand as `owner`.
-    pub(super) fn read_in(&self, unit: usize, node: &TokenStream, owner: &TokenStream) -> TokenStream {
-        let owner = (self.plan.schedule.policies[unit] == Policy::Recent).then_some(owner);
-        let function = ident(match self.plan.schedule.policies[unit] {
-            Policy::Direct => "direct",
-            Policy::Metered => "metered",
-            Policy::Recent => "recent",
-            Policy::Inline => "inline",
-            Policy::Table => "table",
-        });
-        let unit = unit_name(unit);
-        quote!(__rt::#function::<#unit>(#node, __args, #owner))
-    }
-
-    fn reader(&self, written: Written<'_>, attribute: usize, value: &TokenStream) -> TokenStream {
-        let (class, key, label) = (self.class(written.class), written.item.key, label_name(attribute));
-        let head = head("read", &quote!(&'t self), "Out");
-        quote! {
-            impl __rt::Read<#key> for #class {
-                const LABEL: &'static __rt::Label = &#label;
-                #[inline] #head { #value }
+    /// What `overridden()` and `refined()` call.
+    fn other_equations(&self, items: &mut Items) {
+        for equation in &self.model.equations {
+            let index = equation.syntax.takes_index().then(|| quote!(__index: ::core::primitive::usize));
+            for (symbol, other, index) in
+                [(Symbol::Overridden, equation.overrides, None), (Symbol::Refined, equation.refines, index)]
+            {
+                let Some(other) = other else { continue };
+                let (name, signature) =
+                    (symbol.of(equation.written.item), self.signature(equation.attribute));
+                let call = self.run(other, &quote!(__rt::up(self)), &quote!(__index));
+                let method = quote! {
+                    #[inline]
+                    pub(crate) fn #name<'t: 'a, 'a>(&'t self, __args: __rt::Args<'t, 'a, #signature>, #index) -> __rt::Yield<'t, #signature> { #call }
+                };
+                items.on(equation.written.class, method);
             }
         }
     }
 
-    fn label(&self, id: usize) -> TokenStream {
+    /// Runs an equation on `node`, with `__args`.
+    pub(super) fn run(&self, equation: usize, node: &TokenStream, index: &TokenStream) -> TokenStream {
+        let equation = &self.model.equations[equation];
+        let (body, index) =
+            (self.symbol(equation.written, Symbol::Body), equation.syntax.takes_index().then_some(index));
+        quote!(#body(#node, __args, #index))
+    }
+
+    /// Reads a unit on the untyped `node`, with `__args`, which have been checked.
+    pub(super) fn read(unit: &TokenStream, node: &TokenStream, owner: Option<TokenStream>) -> TokenStream {
+        let owner = option(owner);
+        quote!(__rt::trusted!({ #unit.pass(#node, __args, #owner) }))
+    }
+
+    /// The constant that the accessor of an attribute reads.
+    pub(super) fn declared_unit(&self, attribute: usize) -> TokenStream {
+        self.symbol(self.model.attributes[attribute].written, Symbol::Unit)
+    }
+
+    /// The constant of a unit that has no accessor, or is not all that its accessor reads.
+    pub(super) fn inner_unit(&self, unit: usize) -> TokenStream {
+        let (host, name) = (self.class(self.plan.schedule.units[unit].host), inner_name(unit));
+        quote!(#host::#name)
+    }
+
+    fn unit(&self, id: usize, items: &mut Items) {
         let unit = &self.plan.schedule.units[id];
-        let attribute = &self.model.attributes[unit.attribute];
-        let (written, child) = match unit.role {
-            Role::Equation(equation) => {
-                let equation = &self.model.equations[equation];
-                let child = equation.component.map(|it| format!("{}().", self.classes[it].rust));
-                (equation.written, child.unwrap_or_else(|| "*.".into()))
-            }
-            _ => (attribute.written, String::new()),
+        let declared = self.model.attributes.get(id).map(|it| Symbol::Unit.of(it.written.item));
+        let detour = declared.as_ref().and_then(|_| self.detour(id, items));
+        let (name, host) =
+            (declared.clone().filter(|_| detour.is_none()).unwrap_or(inner_name(id)), self.class(unit.host));
+        let value = self.finish(id, &self.draft(id, items), &quote!(#host::#name));
+        items.on(unit.host, quote!(pub(crate) const #name: &__rt::Unit = &#value;));
+        if let Some((outer, read)) = declared.zip(detour) {
+            let signature = self.signature(id);
+            let value = quote!(Self::#name.through::<__rt::SigOf<#signature>>(#read as _));
+            items.on(unit.host, quote!(pub(crate) const #outer: &__rt::Unit = &#value;));
+        }
+    }
+
+    fn draft(&self, id: usize, items: &mut Items) -> TokenStream {
+        let (unit, label) = (&self.plan.schedule.units[id], self.label(id));
+        let (number, compute) = (number(self.plan.numbers[id]), self.compute(id, items));
+        let Some(attribute) = unit.attribute.map(|attribute| &self.model.attributes[attribute]) else {
+            return quote!(__rt::rewrites(#number, #label, #compute));
         };
-        let survey = if unit.role == Role::Survey { "survey for " } else { "" };
-        let equations =
-            if let Definition::Synthesized(equations) = &attribute.definition { &equations[..] } else { &[] };
-        let equations = equations.iter().flat_map(|&equation| {
-            let location = self.location(self.model.equations[equation].written);
-            ranges(&self.served(equation)).into_iter().map(move |classes| quote!((#classes, #location)))
-        });
-        let (label, name, declared) = (
-            label_name(id),
-            format!("{survey}{}.{child}{}", written.item.class, attribute.name),
-            self.location(written),
-        );
-        quote!(static #label: __rt::Label = __rt::Label { name: #name, declared: #declared, equations: &[#(#equations),*] };)
-    }
-
-    /// The numbers of the classes that a synthesized equation serves.
-    fn served(&self, equation: usize) -> Vec<u16> {
-        self.model.equations[equation].serves.iter().map(|served| self.classes.number(served.class)).collect()
-    }
-
-    fn location(&self, written: Written<'_>) -> String {
-        format!("{}:{}", self.sources[written.file].path, written.item.name.span().start().line)
-    }
-
-    fn unit(&self, id: usize) -> TokenStream {
-        let (unit, policy) = (&self.plan.schedule.units[id], self.plan.schedule.policies[id]);
-        let (name, label, host) = (unit_name(id), label_name(id), self.class(unit.host));
-        let attribute = &self.model.attributes[unit.attribute];
-        let signature = if unit.role == Role::Survey {
-            quote!(__rt::Surveyed<ASTNode>)
+        let types = if unit.role == Role::Survey {
+            quote!(__rt::Survey::TYPES)
         } else {
-            self.signature(unit.attribute)
+            self.types(attribute.written)
         };
-        let value = match (unit.role, &attribute.definition) {
+        let mut draft = quote!(__rt::Draft::new(#types, #number, #label, #compute as _));
+        if unit.attribute == Some(id) {
+            let (step, start) = (self.step(id), self.symbol(attribute.written, Symbol::Body));
+            draft.extend(match attribute.syntax.cycle {
+                OnCycle::Nothing => quote!(.declared(#step)),
+                OnCycle::Iterates => quote!(.declared(#step).circular(#start as _)),
+                OnCycle::FallsBack => quote!(.declared(#step).on_cycle(#start as _)),
+            });
+            let nta =
+                attribute.component.and_then(|it| self.plan.ntas.binary_search(&it).ok()).map(super::number);
+            draft.extend(nta.map(|nta| quote!(.nta(#nta))));
+        }
+        draft
+    }
+
+    /// The function that computes a unit.
+    fn compute(&self, id: usize, items: &mut Items) -> TokenStream {
+        let (unit, name) = (&self.plan.schedule.units[id], format_ident!("__compute{id}"));
+        let Some(attribute) = unit.attribute else { return self.rewrites(id, &name, items) };
+        let value = match (unit.role, &self.model.attributes[attribute].definition) {
+            (Role::Forwarder, &Definition::Inherited { family }) => {
+                return super::inherited::forward_name(family);
+            }
+            (Role::Survey, _) => {
+                let survey = self.survey(attribute);
+                items.push(quote!(fn #name(__node: &__rt::Raw, (): ()) -> __rt::Survey<'_> { #survey }));
+                return quote!(#name);
+            }
+            (Role::Equation(equation), _) if !self.model.equations[equation].syntax.takes_index() => {
+                return self.symbol(self.model.equations[equation].written, Symbol::Body);
+            }
             (Role::Equation(equation), _) => self.edge(equation),
-            (Role::Survey, _) => self.survey(unit.attribute),
-            (_, Definition::Synthesized(equations)) => self.synthesized(equations),
-            (_, Definition::Inherited { family }) => self.inherit(*family, id),
+            (_, Definition::Synthesized(cases)) => match self.equations_of(cases)[..] {
+                [(_, only)] => return self.symbol(self.model.equations[only].written, Symbol::Body),
+                _ => self.synthesized(cases),
+            },
+            (_, &Definition::Inherited { family }) => self.inherit(family, id),
             (_, Definition::Collection { .. }) => self.collection(id),
         };
-        let receiver = quote!(__node: &'t #host);
-        let circular = unit.is_circular.then(|| {
-            let (head, start) = (head("start", &receiver, "Yield"), self.written(attribute.written, "Equation"));
-            quote! {
-                const CIRCULAR: ::core::primitive::bool = true;
-                #[inline] #head { #start::run(__node, 0, __args) }
-                #[inline]
-                fn equal<'t>(old: &__rt::Yield<'t, Self::Sig>, new: &__rt::Yield<'t, Self::Sig>) -> ::core::primitive::bool {
-                    <Self::Sig as __rt::Circular>::equal(old, new)
-                }
-            }
-        });
         // These recurse deeply, and each frame saved is a return that the processor need not guess.
-        let inline = if unit.is_circular || policy == Policy::Metered {
-            crate::inline_when_optimising()
-        } else {
-            quote!(#[inline])
+        let is_hot = unit.is_circular || self.plan.schedule.policies[id] == Policy::Metered;
+        let inline = if is_hot { crate::inline_when_optimising() } else { quote!(#[inline]) };
+        let head = self.head(&name, attribute, &quote!(Yield));
+        items.push(quote!(#inline #head { #value }));
+        quote!(#name)
+    }
+
+    /// The head of a function that takes `__node` and `__args`.
+    pub(super) fn head(&self, name: &Ident, attribute: usize, result: &TokenStream) -> TokenStream {
+        let signature = self.signature(attribute);
+        if self.model.attributes[attribute].syntax.params.is_empty() {
+            return quote!(fn #name(__node: &__rt::Raw, __args: ()) -> __rt::#result<'_, #signature>);
+        }
+        quote!(fn #name<'t: 'a, 'a>(__node: &'t __rt::Raw, __args: __rt::Args<'t, 'a, #signature>) -> __rt::#result<'t, #signature>)
+    }
+
+    /// Tells the draft of the unit `this` how it is cached.
+    fn finish(&self, id: usize, draft: &TokenStream, this: &TokenStream) -> TokenStream {
+        let unit = &self.plan.schedule.units[id];
+        let metered = |finish: TokenStream| {
+            let signature = unit.attribute.map(|attribute| self.signature(attribute));
+            quote!(__rt::specialised!(#this, #draft, #finish<__rt::SigOf<#signature>>()))
         };
-        let cached = (policy != Policy::Direct).then(|| quote!(__rt::trusted!(#name: __rt::Cached {});));
-        let (number, compute, slot) =
-            (number(self.plan.numbers[id]), head("compute", &receiver, "Yield"), self.slot(id));
-        quote! {
-            struct #name;
-            impl __rt::Attribute for #name {
-                type Host = #host;
-                type Sig = #signature;
-                const ID: ::core::primitive::usize = #number;
-                const LABEL: &'static __rt::Label = &#label;
-                #inline #compute { #value }
-                #circular
+        if unit.role == Role::Forwarder
+            && let Definition::Inherited { family } = self.model.attributes[id].definition
+        {
+            let route = super::inherited::route_name(family);
+            return quote!(#draft.forwarder(#route));
+        }
+        match (self.plan.schedule.policies[id], self.plan.slots[id]) {
+            (_, Some(slot)) => {
+                let (states, byte, shift) =
+                    (self.offset(slot.state_in, Field::States), number(slot.byte), number(slot.shift));
+                let member = option(slot.has_member.then(|| self.offset(unit.host, Field::Member(id))));
+                let value = self.offset(unit.host, Field::Value(id));
+                quote!(__rt::specialised!(#this, #draft, inline(#states + #byte, #shift, #value, #member)))
             }
-            #cached #slot
+            (Policy::Direct, _) => quote!(#draft.direct()),
+            (Policy::Metered, _) => metered(quote!(metered)),
+            (Policy::Recent, _) => metered(quote!(recent)),
+            (Policy::Inline | Policy::Table, _) => quote!(#draft.table()),
         }
     }
 
-    fn slot(&self, unit: usize) -> Option<TokenStream> {
-        let slot = self.plan.slots[unit]?;
-        let (name, record, states) =
-            (unit_name(unit), self.record(self.plan.schedule.units[unit].host), self.record(slot.state_in));
-        let (byte, shift, value, member) =
-            (number(slot.byte), slot.shift, value_field(unit), member_field(unit));
-        let member = option(slot.has_member.then(|| quote!(::core::mem::offset_of!(#record, #member))));
-        Some(quote! {
-            __rt::trusted!(#name: __rt::Inline {
-                const STATE_AT: ::core::primitive::usize = ::core::mem::offset_of!(#states, states) + #byte;
-                const SHIFT: ::core::primitive::u8 = #shift;
-                const VALUE_AT: ::core::primitive::usize = ::core::mem::offset_of!(#record, #value);
-                const MEMBER_AT: ::core::option::Option<::core::primitive::usize> = #member;
-            });
-        })
-    }
-
-    fn synthesized(&self, equations: &[usize]) -> TokenStream {
-        let node = quote!(__node);
-        let arms = self.arms(equations, &node).map(|(_, numbers, value)| (numbers, value));
-        exhaustive(&quote!(__rt::raw(__node).class()), arms.collect())
-    }
-
-    /// Reads a synthesized attribute on `self`. A leaf runs in place, which spares most nodes a call.
-    fn read_or_leaf(&self, unit: usize, equations: &[usize]) -> TokenStream {
-        let node = quote!(self);
-        let leaves = self.arms(equations, &node).filter_map(|(equation, numbers, value)| {
-            match self.plan.schedule.leaves[equation] {
-                Leaf::No => None,
-                Leaf::Reading => Some((quote!(#numbers if __rt::is_calm()), value)),
-                Leaf::Plain => Some((numbers, value)),
+    /// See the runtime's `Label`.
+    fn label(&self, id: usize) -> String {
+        let (unit, mut equations) = (&self.plan.schedule.units[id], Vec::new());
+        let attribute = unit.attribute.map(|attribute| &self.model.attributes[attribute]);
+        let name = attribute.map_or("", |attribute| &attribute.name);
+        let (name, written) = match (unit.role, attribute) {
+            (Role::Equation(equation), _) => {
+                let equation = &self.model.equations[equation];
+                let child =
+                    equation.component.map_or("*".into(), |it| format!("{}()", self.classes[it].rust));
+                (format!("{}.{child}.{name}", equation.written.item.class), equation.written)
             }
-        });
-        let (leaves, read): (Vec<_>, _) = (leaves.collect(), self.read(unit, &quote!(self)));
-        if leaves.is_empty() {
-            return read;
+            (Role::Rewrites(rewriter), _) => {
+                let rules = self.model.rewriters[rewriter]
+                    .cases
+                    .iter()
+                    .filter_map(|(classes, rules)| Some((classes, *rules.first()?)));
+                equations.extend(rules.map(|(classes, rule)| (classes, self.model.rules[rule].written)));
+                (format!("rewrites of {}", self.classes[unit.host].rust), equations[0].1)
+            }
+            (role, attribute) => {
+                let attribute = attribute.expect("only rewrites have no attribute");
+                if let Definition::Synthesized(cases) = &attribute.definition {
+                    equations.extend(cases.iter().filter_map(|case| {
+                        let Source::Equation(equation) = case.source else { return None };
+                        Some((&case.classes, self.model.equations[equation].written))
+                    }));
+                }
+                let survey = if role == Role::Survey { "survey for " } else { "" };
+                (format!("{survey}{}.{name}", attribute.written.item.class), attribute.written)
+            }
+        };
+        let declared = self.location(written);
+        let mut label = format!("{name}\0{declared}");
+        for (classes, location) in equations
+            .into_iter()
+            .map(|(classes, it)| (classes, self.location(it)))
+            .filter(|it| it.1 != declared)
+        {
+            for run in super::runs(&self.numbers(classes)) {
+                label += &format!("\0{} {} {location}", run.start(), run.end());
+            }
         }
-        exhaustive(&quote!(__rt::raw(self).class()), leaves.into_iter().chain([(quote!(_), read)]).collect())
+        label
     }
 
-    /// Each equation, with the classes that have no more specific one and its call. The most general is last.
-    fn arms(
-        &self,
-        equations: &[usize],
-        node: &TokenStream,
-    ) -> impl Iterator<Item = (usize, TokenStream, TokenStream)> {
-        equations
-            .iter()
-            .rev()
-            .map(|&id| (id, self.served(id)))
-            .filter(|(_, numbers)| !numbers.is_empty())
-            .map(move |(id, numbers)| {
-                let equation = self.written(self.model.equations[id].written, "Equation");
-                (id, pattern(&numbers), quote!(#equation::run(__rt::down(__rt::raw(#node)), 0, __args)))
-            })
+    pub(super) fn location(&self, written: Written<'_>) -> String {
+        format!("{}:{}", self.sources[written.file].path, written.item.name.span().start().line)
     }
 }
 
-/// The head of a trait method that takes a node and `__args`.
-fn head(name: &str, receiver: &TokenStream, result: &str) -> TokenStream {
-    let (name, result) = (ident(name), ident(result));
-    quote!(fn #name<'t: 'a, 'a>(#receiver, __args: __rt::Args<'t, 'a, Self::Sig>) -> __rt::#result<'t, Self::Sig>)
-}
-
-fn unit_name(unit: usize) -> Ident {
-    format_ident!("__Unit{unit}")
-}
-
-pub(super) fn label_name(unit: usize) -> Ident {
-    format_ident!("__LABEL{unit}")
+fn inner_name(unit: usize) -> Ident {
+    format_ident!("__UNIT{unit}")
 }

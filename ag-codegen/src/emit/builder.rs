@@ -1,35 +1,32 @@
 //! The builder, with a constructor for each concrete class.
 
 use ag_core::model::{ClassId, Classes, Content};
-use ag_core::names;
 use ag_core::syntax::grammar::Count;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::classes::field;
 use super::types::kind;
-use super::{Emitter, ident, number};
+use super::{Emitter, Items, ident, number};
 
 impl Emitter<'_, '_> {
-    pub(super) fn builder(&self) -> Vec<TokenStream> {
+    pub(super) fn builder(&self, items: &mut Items) {
         let name = self.free_name("Builder");
-        let builder = quote! {
+        items.push(quote! {
             /// Makes nodes in one tree. A constructor's result takes the type of any superclass that is expected.
             ///
             /// A constructor panics if it is given a child that was built in another tree.
             #[derive(::core::clone::Clone, ::core::marker::Copy)]
             pub struct #name<'t> { site: __rt::Site<'t, ASTNode> }
-        };
-        let constructors = self.classes.concrete(Classes::TOP).map(|class| {
-            let constructor = self.constructor(class);
-            quote!(impl #name<'_> { #constructor })
         });
-        std::iter::once(builder).chain(constructors).collect()
+        for class in self.classes.concrete(Classes::TOP) {
+            let constructor = self.constructor(class);
+            items.push(quote!(impl #name<'_> { #constructor }));
+        }
     }
 
     fn constructor(&self, class: ClassId) -> TokenStream {
         let (name, record, own) = (self.class(class), self.record(class), number(self.classes.number(class)));
-        let method = ident(&names::method(&self.classes[class].name));
+        let method = ident(&self.classes[class].constructor);
         let (mut params, mut checks, mut fields) = (Vec::new(), Vec::new(), Vec::new());
         for &id in &self.classes[class].components {
             let (component, param) = (&self.classes[id], ident(&self.classes[id].rust));
@@ -46,9 +43,9 @@ impl Emitter<'_, '_> {
                 let check = ident(&kind(count).to_lowercase());
                 (value, place) = (quote!(self.site.#check(#value)), self.classes.place(class, id));
             }
-            let (owner, field, place) = (self.record(component.owner), field(id), number(place));
+            let (storage, offset, place) = (self.storage(id), self.component_offset(id), number(place));
             checks.push(quote!(let #param = #value;));
-            fields.push(quote!(#param => #owner.#field @ #place,));
+            fields.push(quote!(<#storage as __rt::Component>::write(#param, __host, #offset, #place);));
         }
         let doc = format!("A new [`{name}`].");
         quote! {
@@ -57,7 +54,11 @@ impl Emitter<'_, '_> {
             #[track_caller]
             pub fn #method<__As>(self, #(#params),*) -> ::ag_runtime::New<__As> where #name: ::ag_runtime::Is<__As> {
                 #(#checks)*
-                __rt::construct!(self.site, #name, #own, #record, #(#fields)*).upcast()
+                __rt::trusted!({
+                    let (__host, __new) = self.site.construct(#own, #record.layout);
+                    #(#fields)*
+                    __new
+                })
             }
         }
     }

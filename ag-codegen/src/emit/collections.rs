@@ -6,9 +6,9 @@ use ag_core::syntax::grammar::Count;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::attributes::label_name;
 use super::types::kind;
 use super::{Emitter, exhaustive, ident, number, option, pattern};
+use crate::symbols::Symbol;
 
 impl Emitter<'_, '_> {
     /// Computes a collection for `__node`.
@@ -18,33 +18,41 @@ impl Emitter<'_, '_> {
             unreachable!("it has a gathering")
         };
         let add = |contribution: usize| {
-            let contribution = self.written(self.model.contributions[contribution].written, "Contribution");
-            quote!(#contribution::add(__rt::down(__at), &mut __value))
+            let contribution = self.symbol(self.model.contributions[contribution].written, Symbol::Body);
+            quote!(#contribution(__rt::down(__at), &mut __value))
         };
         let fill = match gathering.survey {
             None => self.walk(gathering, add),
             Some(survey) => {
-                let survey = self.read(survey, &self.root(attribute));
-                let arms = contributions.iter().map(|&contribution| {
-                    let number = number(contribution);
-                    (quote!(#number), add(contribution))
-                });
+                let (root, survey) =
+                    (self.root(attribute), Self::read(&self.inner_unit(survey), &quote!(__root), None));
+                let arms = contributions
+                    .iter()
+                    .filter(|&&it| self.model.contributions[it].nta.is_none())
+                    .map(|&contribution| {
+                        let number = number(contribution);
+                        (quote!(#number), add(contribution))
+                    });
                 let add = exhaustive(&quote!(__contribution), arms.collect());
-                quote!(for (__at, __contribution) in #survey.of(__rt::raw(__node)) { #add })
+                quote! {
+                    let __root = #root;
+                    let __survey: &__rt::Survey<'_> = #survey;
+                    for (__at, __contribution) in __survey.of(__node) { #add }
+                }
             }
         };
-        let start = self.written(declared.written, "Equation");
-        quote!(let mut __value = #start::run(__node, 0, ()); #fill __value)
+        let start = self.symbol(declared.written, Symbol::Body);
+        quote!(let mut __value = #start(__rt::down(__node), ()); #fill __value)
     }
 
     /// Computes the survey of a collection for the root `__node`.
     pub(super) fn survey(&self, attribute: usize) -> TokenStream {
         let walk = self.walk(self.gathering(attribute), |id| {
             let (contribution, number) = (&self.model.contributions[id], number(id));
-            let written = self.written(contribution.written, "Contribution");
+            let targets = self.symbol(contribution.written, Symbol::Targets);
             match contribution.syntax.target {
-                Some(_) => quote!(#written::targets(__rt::down(__at), __survey.targets(__at, #number))),
-                None => quote!(__survey.record(__at, #number, __rt::raw(__node))),
+                Some(_) => quote!(#targets(__rt::down(__at), __survey.targets(__at, #number))),
+                None => quote!(__survey.record(__at, #number, __node)),
             }
         });
         quote!(let mut __survey = <__rt::Survey as ::core::default::Default>::default(); #walk __survey)
@@ -56,11 +64,11 @@ impl Emitter<'_, '_> {
 
     /// The node from which the collection of `__node` is surveyed.
     fn root(&self, attribute: usize) -> TokenStream {
-        let (gathering, label) = (self.gathering(attribute), label_name(attribute));
+        let (gathering, unit) = (self.gathering(attribute), self.declared_unit(attribute));
         let route = self.route(attribute, &gathering.route);
         if let Definition::Collection { root: Some(root), .. } = self.model.attributes[attribute].definition {
             let root = self.class(root);
-            return quote!(__rt::root_above::<#root>(__rt::raw(__node), #route, &#label));
+            return quote!(__rt::root_above::<#root>(__node, #route, &#unit.label));
         }
         let (numbers, names): (Vec<u16>, Vec<&str>) = gathering
             .tops
@@ -69,31 +77,34 @@ impl Emitter<'_, '_> {
             .unzip();
         let (numbers, names) =
             (if numbers.is_empty() { quote!(_) } else { pattern(&numbers) }, names.join(" or "));
-        quote!(__rt::topmost(__rt::raw(__node), #route, &#label, (|__class| ::core::matches!(__class, #numbers), #names)))
+        quote!(__rt::topmost(__node, #route, &#unit.label, (|__class| ::core::matches!(__class, #numbers), #names)))
     }
 
     /// Walks from `__node`, and runs `make` on `__at` for each contribution whose condition holds there.
     fn walk(&self, gathering: &Gathering, make: impl Fn(usize) -> TokenStream) -> TokenStream {
         let arms = gathering.visits.iter().map(|visit| {
-            let contributions = visit.contributions.iter().map(|&id| {
-                let (written, made) =
-                    (self.written(self.model.contributions[id].written, "Contribution"), make(id));
-                quote!(if #written::when(__rt::down(__at)) { #made; })
+            let when = |id: usize, made: TokenStream| {
+                let contribution = &self.model.contributions[id];
+                let holds = self.holds(contribution.written, contribution.syntax.condition.is_some(), &quote!(__at));
+                quote!(if #holds { #made; })
+            };
+            let ntas = visit.ntas.iter().map(|&id| {
+                let add = self.symbol(self.model.contributions[id].written, Symbol::Body);
+                when(id, quote!(#add(__rt::down(__at), __ntas)))
             });
+            let ntas = (!visit.ntas.is_empty())
+                .then(|| quote!(if __walk.ntas_first(__at, |__ntas| { #(#ntas)* }) { return ::core::option::Option::None; }));
+            let contributions = visit.contributions.iter().map(|&id| when(id, make(id)));
             let (numbers, descend) = (pattern(&visit.numbers), self.descend(visit));
-            quote!(#numbers => { #(#contributions)* #descend })
+            quote!(#numbers => { #ntas #(#contributions)* #descend })
         });
         quote! {
-            __rt::walk(__rt::raw(__node), |__at, __walk| match __at.class() { #(#arms)* _ => ::core::option::Option::None });
+            __rt::walk(__node, |__at, __walk| match __at.class() { #(#arms)* _ => ::core::option::Option::None });
         }
     }
 
     fn descend(&self, visit: &Visit) -> TokenStream {
-        let children = |component: ComponentId| {
-            let component = &self.classes[component];
-            let (owner, accessor) = (self.class(component.owner), ident(&component.rust));
-            quote!(#owner::#accessor(__rt::down(__at)))
-        };
+        let children = |component: ComponentId| self.view(component, &quote!(__at)).1;
         let (next, deferred) = match visit.components.split_first() {
             Some((&(first, Count::One), rest)) => (Some(children(first)), rest),
             _ => (None, &visit.components[..]),

@@ -5,54 +5,46 @@ use std::collections::BTreeMap;
 use ag_core::analysis::Role;
 use ag_core::model::Definition;
 use ag_core::plan::Edge;
-use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
 
-use super::attributes::label_name;
-use super::{Emitter, exhaustive, number, pattern};
+use super::{Emitter, Items, exhaustive, number, pattern};
 
 impl Emitter<'_, '_> {
-    /// For each family, a function for its unmarked declarations and one for the others, if it has such.
-    pub(super) fn inheritances(&self) -> Vec<TokenStream> {
-        let mut items = Vec::new();
+    /// For each family its route, a function for its unmarked declarations and one for the others, if it has such.
+    pub(super) fn inheritances(&self, items: &mut Items) {
         for (id, family) in self.model.families.iter().enumerate() {
             let with_role = |role| {
                 family.attributes.iter().copied().find(|&it| self.plan.schedule.units[it].role == role)
             };
-            items.extend(with_role(Role::Forwarder).map(|attribute| {
-                self.dispatch(&forward_name(id), id, attribute, &quote!(Out), |edge| {
+            let (name, route) =
+                (route_name(id), self.route(family.attributes[0], &self.plan.inheritances[id].route));
+            items.push(quote!(const #name: &__rt::Route = #route;));
+            if let Some(attribute) = with_role(Role::Forwarder) {
+                items.push(self.dispatch(&forward_name(id), id, attribute, &quote!(Out), |edge| {
                     let unit =
                         self.plan.equation_units[edge.equation].expect("a forwarder's equations are units");
-                    let node =
-                        if self.has_index(edge.equation) { quote!(__child) } else { quote!(__edge.host) };
-                    self.read_in(unit, &quote!(__rt::down(#node)), &quote!(__edge.owner))
-                })
-            }));
-            items.extend(with_role(Role::Attribute).map(|attribute| {
-                self.dispatch(&inherit_name(id), id, attribute, &quote!(Yield), |edge| {
+                    let node = if self.model.equations[edge.equation].has_index {
+                        quote!(__child)
+                    } else {
+                        quote!(__edge.host)
+                    };
+                    Self::read(&self.inner_unit(unit), &node, Some(quote!(__edge.owner)))
+                }));
+            }
+            if let Some(attribute) = with_role(Role::Attribute) {
+                items.push(self.dispatch(&inherit_name(id), id, attribute, &quote!(Yield), |edge| {
                     self.run_for_child(edge)
-                })
-            }));
+                }));
+            }
         }
-        items
-    }
-
-    /// Reads an unmarked inherited attribute on `self`.
-    pub(super) fn forward(&self, family: usize, attribute: usize) -> TokenStream {
-        self.climb(&forward_name(family), family, attribute, &quote!(self))
     }
 
     /// Computes an inherited attribute for `__node`.
     pub(super) fn inherit(&self, family: usize, attribute: usize) -> TokenStream {
-        self.climb(&inherit_name(family), family, attribute, &quote!(__node))
-    }
-
-    /// Each declaration has its own copy of the loop, as their climbs differ in length.
-    fn climb(&self, dispatch: &Ident, family: usize, attribute: usize, node: &TokenStream) -> TokenStream {
-        let route =
-            self.route(self.model.families[family].attributes[0], &self.plan.inheritances[family].route);
-        let label = label_name(attribute);
-        quote!(#dispatch(__rt::climb(__rt::raw(#node), #route), __args, __rt::raw(#node), &#label))
+        let (dispatch, route, unit) =
+            (inherit_name(family), route_name(family), self.declared_unit(attribute));
+        quote!(#dispatch(__rt::climb(__node, #route), __args, __node, &#unit.label))
     }
 
     /// Computes the unit of an equation for `__node`: the child if it takes an index, else the parent.
@@ -61,18 +53,17 @@ impl Emitter<'_, '_> {
         let Definition::Inherited { family } = attribute.definition else {
             unreachable!("the equation is inherited")
         };
-        if !self.has_index(equation) {
-            let run = self.written(self.model.equations[equation].written, "Equation");
-            return quote!(#run::run(__node, 0, __args));
+        if !self.model.equations[equation].has_index {
+            return self.run(equation, &quote!(__rt::down(__node)), &quote!(0));
         }
         let edge = self.plan.inheritances[family].edges.iter().find(|edge| edge.equation == equation);
         let value = edge.map_or_else(|| quote!(::core::unreachable!()), |edge| self.run_for_child(edge));
-        quote!(let __child = __rt::raw(__node); #value)
+        quote!(let __child = __node; #value)
     }
 
     fn dispatch(
         &self,
-        name: &Ident,
+        name: &TokenStream,
         family: usize,
         attribute: usize,
         result: &TokenStream,
@@ -98,7 +89,7 @@ impl Emitter<'_, '_> {
     fn run_for_child(&self, edge: &Edge) -> TokenStream {
         let equation = &self.model.equations[edge.equation];
         let index = match equation.component {
-            _ if !self.has_index(edge.equation) => quote!(0),
+            _ if !equation.has_index => quote!(0),
             Some(_) => quote!(__rt::index::<ASTNode>(__child)),
             None => {
                 let mut places = BTreeMap::<usize, Vec<u16>>::new();
@@ -113,19 +104,18 @@ impl Emitter<'_, '_> {
                 exhaustive(&quote!(__child.place()), arms.collect())
             }
         };
-        let run = self.written(equation.written, "Equation");
-        quote!(#run::run(__rt::host(__child), #index, __args))
-    }
-
-    fn has_index(&self, equation: usize) -> bool {
-        self.model.equations[equation].syntax.child.as_ref().is_some_and(|child| child.index.is_some())
+        self.run(edge.equation, &quote!(__rt::host(__child)), &index)
     }
 }
 
-fn forward_name(family: usize) -> Ident {
-    format_ident!("__forward{family}")
+pub(super) fn forward_name(family: usize) -> TokenStream {
+    format_ident!("__forward{family}").into_token_stream()
 }
 
-fn inherit_name(family: usize) -> Ident {
-    format_ident!("__inherit{family}")
+pub(super) fn route_name(family: usize) -> TokenStream {
+    format_ident!("__ROUTE{family}").into_token_stream()
+}
+
+fn inherit_name(family: usize) -> TokenStream {
+    format_ident!("__inherit{family}").into_token_stream()
 }

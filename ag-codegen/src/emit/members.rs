@@ -1,13 +1,14 @@
 //! The methods of a class: accessors, setters, counts, and what it has from types that `Deref` does not reach.
 
+use std::collections::BTreeSet;
+
 use ag_core::model::{ClassId, ComponentId, Content, TokenType};
 use ag_core::names;
 use ag_core::syntax::grammar::Count;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::classes::field;
-use super::{Emitter, exhaustive, ident, number, pattern};
+use super::{Emitter, Items, exhaustive, ident, pattern};
 
 /// One of the associated functions that change a component.
 struct Setter {
@@ -20,14 +21,11 @@ struct Setter {
 }
 
 impl Emitter<'_, '_> {
-    pub(super) fn members(&self, class: ClassId) -> TokenStream {
-        let (name, members) = (self.class(class), &self.plan.members[class.0]);
-        let accessors = self.plan.records[class.0]
-            .components
-            .iter()
-            .chain(&members.hidden)
-            .map(|&component| self.accessor(component));
+    pub(super) fn members(&self, class: ClassId, items: &mut Items) {
+        let (members, mut names) = (&self.plan.members[class.0], BTreeSet::new());
+        let accessors = members.accessors.iter().map(|&component| self.accessor(component));
         let setters = self.classes[class].components.iter().flat_map(|&component| self.setters(component));
+        let setters = setters.filter(|setter| names.insert(setter.name.clone()));
         let setters = setters.filter_map(|setter| self.setter(class, &setter, &setter.body));
         let shared = members.shared.iter().map(|components| self.shared(class, components));
         let forwarded = members.forwarded.iter().map(|&attribute| self.forwarded(attribute));
@@ -36,14 +34,35 @@ impl Emitter<'_, '_> {
             .iter()
             .any(|&it| self.classes[it].is_counted)
             .then(|| self.counts(class));
-        let elements = self.elements(class);
-        quote!(impl #name { #(#accessors)* #(#setters)* #(#shared)* #(#forwarded)* #counts } #elements)
+        accessors
+            .chain(setters)
+            .chain(shared)
+            .chain(forwarded)
+            .chain(counts)
+            .for_each(|member| items.on(class, member));
+        self.elements(class).into_iter().for_each(|elements| items.push(elements));
+    }
+
+    /// The concrete classes in which a component is an NTA.
+    fn computing(&self, id: ComponentId) -> Vec<ClassId> {
+        self.classes
+            .concrete(self.classes[id].owner)
+            .filter(|&class| self.classes[class].computed.contains(&id))
+            .collect()
     }
 
     fn accessor(&self, id: ComponentId) -> TokenStream {
-        let component = &self.classes[id];
-        let (method, record, field) = (ident(&component.rust), self.record(component.owner), field(id));
-        let (result, value) = self.view(id, &quote!(__rt::component!(self, #record, #field)));
+        let (component, node) = (&self.classes[id], quote!(__rt::raw(self)));
+        let (method, (result, mut value)) = (ident(&component.rust), self.view(id, &node));
+        let ntas = self.computing(id).into_iter().map(|class| {
+            let (classes, class) = (pattern(&self.numbers(&[class])), self.nta_host(class, id));
+            (classes, quote!(#class::#method(__rt::down(#node))))
+        });
+        let ntas: Vec<_> = ntas.collect();
+        if !ntas.is_empty() {
+            value =
+                exhaustive(&quote!(#node.class()), ntas.into_iter().chain([(quote!(_), value)]).collect());
+        }
         let doc = match &component.content {
             Content::Children(Count::One, _) => "A child.",
             Content::Children(Count::Optional, _) => "An optional child.",
@@ -56,10 +75,27 @@ impl Emitter<'_, '_> {
         quote!(#[doc = #doc] #[inline] pub fn #method(&self) -> #result { #value })
     }
 
+    /// The class at or above `class` that declares a component as an attribute.
+    fn nta_host(&self, class: ClassId, id: ComponentId) -> Ident {
+        self.class(
+            self.classes
+                .bases(class)
+                .filter(|&base| self.classes[base].computed.contains(&id))
+                .last()
+                .unwrap_or(class),
+        )
+    }
+
     fn setters(&self, id: ComponentId) -> Vec<Setter> {
         let component = &self.classes[id];
-        let (owner, record, field) = (self.class(component.owner), self.record(component.owner), field(id));
-        let (field, is_source) = (quote!(__rt::field!(#owner, #record, #field)), component.marks.is_source);
+        let (owner, storage, offset) =
+            (self.class(component.owner), self.storage(id), self.component_offset(id));
+        let (computing, is_source) = (self.numbers(&self.computing(id)), component.marks.is_source);
+        let refusal = (!computing.is_empty()).then(|| {
+            let (classes, name) = (pattern(&computing), format!("`{}`", component.rust));
+            quote!(if let #classes = __rt::class_of(id.erase()) { __rt::refuse_nta(#name) })
+        });
+        let field = quote!((__rt::trusted!({ #refusal __rt::Field::<#owner, #storage>::new(#offset) })));
         let target = quote!(tree, id.upcast::<Self>().upcast());
         let keyword =
             component.rust.strip_suffix('_').filter(|stem| names::identifier(stem) == component.rust);
@@ -159,12 +195,15 @@ impl Emitter<'_, '_> {
         let (name, class) = (&attribute.written.item.name, self.class(attribute.written.class));
         let params: Vec<Ident> =
             (0..attribute.syntax.params.len()).map(|position| format_ident!("__{position}")).collect();
-        let positions = (0..params.len()).map(number);
+        let lists = std::iter::successors(Some(quote!(__rt::Args<'t, 'a, #signature>)), |list| {
+            Some(quote!(<#list as __rt::Pair>::Rest))
+        });
+        let lists = lists.take(params.len());
         let doc = format!("See [`{class}::{name}`].");
         quote! {
             #[doc = #doc]
             #[inline]
-            pub fn #name<'t: 'a, 'a>(&'t self #(, #params: __rt::Param<'t, 'a, #signature, #positions>)*) -> __rt::Out<'t, #signature> {
+            pub fn #name<'t: 'a, 'a>(&'t self #(, #params: <#lists as __rt::Pair>::First)*) -> __rt::Out<'t, #signature> {
                 #class::#name(__rt::up::<Self, #class>(self) #(, #params)*)
             }
         }

@@ -11,51 +11,78 @@ mod inherited;
 mod members;
 mod schedule;
 mod schema;
+mod synthesized;
 mod types;
 mod visitor;
 
-use ag_core::model::{ClassId, Classes, Model, Written};
-use ag_core::plan::{Plan, Route};
-use ag_core::source::Sources;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::ops::RangeInclusive;
+
+use ag_core::model::{ClassId, Classes, ComponentId, Content, Model, Written};
+use ag_core::names;
+use ag_core::plan::{Field, Plan, Route};
+use ag_core::source::{Sources, Span as Place};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
 
 use crate::Rt;
+use crate::symbols::Symbol;
 
-/// The woven code of one grammar, an item a line. `implemented` has the aspects that stand for `.parseq` attributes.
+/// Types that a token can have without an import.
+const PRELUDE: &[&str] = &["Box", "Option", "Result", "String", "Vec", "str"];
+
+/// The woven code of one grammar, an item a line. `implemented` has the aspects that stand for the attributes
+/// which grammar files declare.
 pub(crate) fn emit(plan: &Plan<'_>, sources: &Sources, implemented: &[String]) -> String {
-    let emitter = Emitter { plan, model: &plan.model, classes: &plan.model.classes, sources };
-    let members = emitter.classes.ids().map(|class| emitter.members(class)).collect();
-    let items = [
-        emitter.classes(),
-        members,
-        emitter.builder(),
-        vec![emitter.visitor()],
-        emitter.schema(),
-        emitter.attributes(),
-        emitter.inheritances(),
-        emitter.schedule(),
-    ];
-    let lines: Vec<String> = items.iter().flatten().map(ToString::to_string).collect();
-    let types: String =
-        emitter.classes.ids().map(|class| format!("{}\n", emitter.class_type(class))).collect();
-    let element = emitter.classes.has_element.then(|| {
-        quote!(
+    let classes = &plan.model.classes;
+    let mut imports = BTreeMap::new();
+    for component in classes.components().iter().rev() {
+        if let Content::Token(ty) = &component.content {
+            imports.extend(ty.imports().into_iter().map(|name| (name, component.span)));
+        }
+    }
+    let emitter = Emitter { plan, model: &plan.model, classes, sources, imports };
+    let mut outer = Items::default();
+    classes.ids().for_each(|class| outer.push(emitter.class_type(class)));
+    if classes.has_element {
+        outer.push(quote!(
             #[doc = "Any node."]
             #[allow(dead_code)]
             pub type Element = ASTNode;
-        )
-    });
-    let aspects: String =
-        implemented.iter().map(|aspect| format!("::ag_runtime::aspect! {{ {aspect} }}\n")).collect();
-    let exports = quote!(
-        #element
+        ));
+    }
+    outer.push(quote!(
         #[allow(unused_imports)]
         pub use self::__woven::*;
-    );
-    let allowed = quote!(#[allow(nonstandard_style, unused, missing_debug_implementations, rust_2018_idioms, clippy::all, clippy::pedantic, clippy::nursery)]);
-    let imports = quote!(use super::*; use #Rt as __rt;);
-    format!("{types}{exports}\n{allowed}\nmod __woven {{\n{imports}\n{}\n}}\n{aspects}", lines.join("\n"))
+    ));
+    outer.push(quote!(#[allow(nonstandard_style, unused, missing_debug_implementations, rust_2018_idioms, clippy::all, clippy::pedantic, clippy::nursery)]));
+    let aspects: String =
+        implemented.iter().map(|aspect| format!("::ag_runtime::aspect! {{ {aspect} }}\n")).collect();
+    format!("{}mod __woven {{\n{}}}\n{aspects}", outer.text, emitter.woven())
+}
+
+/// Code as it is being written.
+#[derive(Default)]
+struct Items {
+    text: String,
+    /// The inside of the one `impl` of each class.
+    members: BTreeMap<ClassId, String>,
+}
+
+impl Items {
+    fn push(&mut self, item: TokenStream) {
+        _ = writeln!(self.text, "{item}");
+    }
+
+    fn on(&mut self, class: ClassId, member: TokenStream) {
+        _ = writeln!(self.members.entry(class).or_default(), "{member}");
+    }
+
+    /// Begins the next line with a comment, which rustc shows with an error in that line.
+    fn comment(&mut self, text: &str) {
+        _ = write!(self.text, "/* {} */ ", text.replace('*', "\u{2217}").escape_debug());
+    }
 }
 
 struct Emitter<'p, 's> {
@@ -63,21 +90,65 @@ struct Emitter<'p, 's> {
     model: &'p Model<'s>,
     classes: &'p Classes,
     sources: &'p Sources,
+    /// The names in the types of tokens that are the user's to supply, each with its first place.
+    imports: BTreeMap<&'p str, Place>,
 }
 
 impl Emitter<'_, '_> {
+    fn woven(&self) -> String {
+        let mut items = Items::default();
+        items.push(quote!(use super::*; use #Rt as __rt;));
+        // A missing type is then one error, whose line says what to do.
+        for (name, place) in
+            self.imports.iter().filter(|(name, _)| !PRELUDE.contains(name) && !name.contains("::"))
+        {
+            let path = self.sources[place.file].path.escape_debug();
+            _ = writeln!(
+                items.text,
+                "use super::{name}; // a token in {path} has this type: import or define it beside `grammar!`"
+            );
+        }
+        self.classes(&mut items);
+        self.classes.ids().for_each(|class| self.members(class, &mut items));
+        self.builder(&mut items);
+        items.push(self.visitor());
+        self.schema(&mut items);
+        self.attributes(&mut items);
+        self.inheritances(&mut items);
+        items.push(self.attribute_names());
+        for (&class, members) in &items.members {
+            _ = writeln!(items.text, "impl {} {{\n{members}}}", self.class(class));
+        }
+        items.text
+    }
+
     fn class(&self, class: ClassId) -> Ident {
         ident(&self.classes[class].rust)
     }
 
     fn record(&self, class: ClassId) -> Ident {
-        format_ident!("__Record{}", self.classes[class].rust)
+        format_ident!("__RECORD{}", class.0)
     }
 
-    /// `name`, with underscores after it if a class has that name.
+    /// Where a field that `class` adds is in the record.
+    fn offset(&self, class: ClassId, field: Field) -> TokenStream {
+        let position = self.plan.records[class.0].fields.iter().position(|&other| other == field);
+        let (record, position) = (self.record(class), number(position.expect("the class has the field")));
+        quote!(#record.at[#position])
+    }
+
+    fn component_offset(&self, component: ComponentId) -> TokenStream {
+        self.offset(self.classes[component].owner, Field::Component(component))
+    }
+
+    fn numbers(&self, classes: &[ClassId]) -> Vec<u16> {
+        classes.iter().map(|&class| self.classes.number(class)).collect()
+    }
+
+    /// `name`, with underscores after it if a class or the type of a token has that name.
     fn free_name(&self, name: &str) -> Ident {
-        let mut names = std::iter::successors(Some(name.to_owned()), |name| Some(format!("{name}_")));
-        ident(&names.find(|name| self.classes.find(name).is_none()).expect("the names do not end"))
+        let is_taken = |name: &str| self.classes.find(name).is_some() || self.imports.contains_key(name);
+        ident(&names::first_free(name.to_owned(), is_taken))
     }
 
     /// A method that the user has not written, unless a component or an attribute of the class has its name.
@@ -90,20 +161,36 @@ impl Emitter<'_, '_> {
         (!self.plan.members[class.0].taken.contains(name)).then(|| method(ident(name)))
     }
 
-    /// `<Class as Trait<KEY>>`, for what the macro wrote for an item.
-    fn written(&self, written: Written<'_>, as_trait: &str) -> TokenStream {
-        let (class, as_trait, key) = (self.class(written.class), ident(as_trait), written.item.key);
-        quote!(<#class as __rt::#as_trait<#key>>)
+    /// What is on the class of an item under this symbol.
+    fn symbol(&self, written: Written<'_>, symbol: Symbol) -> TokenStream {
+        let (class, name) = (self.class(written.class), symbol.of(written.item));
+        quote!(#class::#name)
+    }
+
+    /// Whether the condition of a contribution or a rule holds on the untyped `node`.
+    fn holds(&self, written: Written<'_>, has_condition: bool, node: &TokenStream) -> TokenStream {
+        let condition = self.symbol(written, Symbol::Condition);
+        if has_condition { quote!(#condition(__rt::down(#node))) } else { quote!(true) }
+    }
+
+    /// The class and the key by which the runtime's aliases name the types of a declaration.
+    fn declaration(&self, written: Written<'_>) -> TokenStream {
+        let (class, key) = (self.class(written.class), written.item.key);
+        quote!(#class, #key)
     }
 
     fn signature(&self, attribute: usize) -> TokenStream {
-        let declares = self.written(self.model.attributes[attribute].written, "Declares");
-        quote!(#declares::Sig)
+        self.declaration(self.model.attributes[attribute].written)
+    }
+
+    fn types(&self, written: Written<'_>) -> TokenStream {
+        let (class, key) = (self.class(written.class), written.item.key);
+        quote!(<#class as __rt::Typed<#key>>::TYPES)
     }
 
     fn route(&self, id: usize, Route { stops, pauses }: &Route) -> TokenStream {
-        let (id, stops, pauses) = (Literal::usize_unsuffixed(id), self.places(stops), self.places(pauses));
-        quote!(&const { __rt::Route { id: #id, stops: #stops, pauses: #pauses } })
+        let (id, stops, pauses) = (number(id), self.places(stops), self.places(pauses));
+        quote!(&__rt::Route { id: #id, stops: #stops, pauses: #pauses })
     }
 
     fn places(&self, places: &[u16]) -> TokenStream {
@@ -130,18 +217,14 @@ fn option(value: Option<TokenStream>) -> TokenStream {
 }
 
 /// The ranges that hold these ascending numbers.
-fn ranges(numbers: &[u16]) -> Vec<TokenStream> {
-    let range = |run: &[u16]| {
-        let (start, end) = (number(run[0]), number(run[run.len() - 1] + 1));
-        quote!(#start..#end)
-    };
-    numbers.chunk_by(|&one, &next| one + 1 == next).map(range).collect()
+fn runs(numbers: &[u16]) -> impl Iterator<Item = RangeInclusive<u16>> {
+    numbers.chunk_by(|&one, &next| one + 1 == next).map(|run| run[0]..=run[run.len() - 1])
 }
 
-/// A pattern that matches these ascending numbers.
+/// A pattern that matches these ascending numbers. No class has the number 0.
 fn pattern(numbers: &[u16]) -> TokenStream {
-    let runs = numbers.chunk_by(|&one, &next| one + 1 == next).map(|run| {
-        let (first, last) = (number(run[0]), number(run[run.len() - 1]));
+    let runs = runs(if numbers.is_empty() { &[0] } else { numbers }).map(|run| {
+        let (first, last) = (number(*run.start()), number(*run.end()));
         if run.len() == 1 { quote!(#first) } else { quote!(#first..=#last) }
     });
     quote!(#(#runs)|*)

@@ -1,81 +1,148 @@
 //! The tables through which the runtime sees the grammar.
 
+use std::collections::BTreeMap;
+
 use ag_core::model::{ClassId, Classes, ComponentId, Content, TokenType};
+use ag_core::plan::Field;
 use ag_core::syntax::aspect::Caching;
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, format_ident, quote};
 
-use super::classes::field;
 use super::types::kind;
-use super::{Emitter, exhaustive, ident, number, option, pattern, ranges};
+use super::{Emitter, Items, exhaustive, ident, number, option, pattern, runs};
 
 impl Emitter<'_, '_> {
-    pub(super) fn schema(&self) -> Vec<TokenStream> {
-        let types = self.classes.ids().map(|class| self.type_info(class));
-        let classes = self.classes.concrete(Classes::TOP).map(|class| self.class_info(class));
-        let (cached, builder) = (number(self.plan.cached), self.free_name("Builder"));
-        let tokens = self.classes.components().iter().filter_map(|component| match &component.content {
-            Content::Token(ty) => Some(self.stored(ty)),
-            Content::Children(..) => None,
-        });
+    pub(super) fn schema(&self, items: &mut Items) {
+        let tokens = self.token_types(items);
+        // rustc checks many small constants much faster than one large one.
+        let mut constant = |name: &str, ty: TokenStream, class: ClassId, value: TokenStream| {
+            let name = format_ident!("__{name}{}", class.0);
+            items.push(quote!(const #name: __rt::#ty = #value;));
+            name
+        };
+        let types: Vec<_> = self
+            .classes
+            .ids()
+            .map(|class| constant("TYPE", quote!(TypeInfo), class, self.type_info(class)))
+            .collect();
+        let classes = self.classes.concrete(Classes::TOP);
+        let classes: Vec<_> = classes
+            .map(|class| constant("CLASS", quote!(ClassInfo), class, self.class_info(class, &tokens)))
+            .collect();
+        let (ntas, places, cached) = (
+            self.plan.ntas.iter().map(|&it| self.nta_info(it)),
+            number(self.classes.places),
+            number(self.plan.cached),
+        );
+
+        let (stored, signatures) =
+            (tokens.values().map(|(_, stored)| stored).collect::<Vec<_>>(), self.distinct_signatures());
+        let sizes = signatures.iter().map(|&attribute| self.types(self.model.attributes[attribute].written));
         let cacheable =
-            self.model.attributes.iter().enumerate().filter(|(_, it)| it.syntax.caching != Caching::Uncached);
-        let values = cacheable.map(|(id, _)| self.signature(id));
-        let sizes = (0..self.model.attributes.len()).map(|attribute| {
-            let signature = self.signature(attribute);
-            quote!(::core::mem::size_of::<__rt::Yield<'static, #signature>>())
+            signatures.iter().filter(|&&id| self.model.attributes[id].syntax.caching != Caching::Uncached);
+        let values = cacheable.map(|&attribute| self.signature(attribute));
+        items.push(quote!(#[doc(hidden)] pub struct __Contents(#(#stored,)* #(__rt::SigOf<'static, 'static, #values>,)*);));
+        items.push(quote! {
+            static __SCHEMA: __rt::Schema = __rt::Schema {
+                types: &[#(#types),*],
+                classes: &[#(#classes),*],
+                ntas: &[#(#ntas),*],
+                places: #places,
+                has_drops: ::core::mem::needs_drop::<(#(#stored,)*)>(),
+                cached: #cached,
+                largest_value: __rt::largest(&[#(#sizes.yielded),*]),
+            };
         });
+        items.push(self.grammar());
+    }
+
+    fn grammar(&self) -> TokenStream {
         let layouts = self.plan.alike.iter().map(|run| {
-            let numbers: Vec<u16> = run.iter().map(|&class| self.classes.number(class)).collect();
+            let numbers = self.numbers(run);
             let first = number(numbers[0] - 1);
             (pattern(&numbers), quote!(work(&__SCHEMA.classes[#first])))
         });
-        let inline = crate::inline_when_optimising();
-        let with_layout = exhaustive(&quote!(class), layouts.collect());
-        let attributes = (0..self.model.attributes.len()).map(|attribute| self.attribute_info(attribute));
-        vec![
-            quote!(#[doc(hidden)] pub struct __Contents(#(#tokens,)* #(__rt::Kept<#values>,)*);),
-            quote!(static __SCHEMA: __rt::Schema = __rt::Schema { types: &[#(#types),*], classes: &[#(#classes),*], cached: #cached, largest_value: __rt::largest(&[#(#sizes),*]) };),
-            quote! {
-                __rt::trusted!(ASTNode: ::ag_runtime::Grammar {
-                    type Builder<'t> = #builder<'t>;
-                    type Contents = __Contents;
-                    const SCHEMA: &'static __rt::Schema = &__SCHEMA;
-                    const STEPS: &'static [__rt::Step] = __STEPS;
-                    const ATTRIBUTES: &'static [__rt::AttributeInfo] = &[#(#attributes),*];
-                    #[inline]
-                    fn builder(site: __rt::Site<'_, Self>) -> #builder<'_> { #builder { site } }
-                    #[inline]
-                    fn site<'t>(builder: Self::Builder<'t>) -> __rt::Site<'t, Self> { builder.site }
-                    #inline
-                    fn with_layout<__R>(
-                        class: ::core::primitive::u16,
-                        work: impl ::core::ops::FnOnce(&'static __rt::ClassInfo) -> __R,
-                    ) -> __R { #with_layout }
-                });
-            },
-        ]
+        let (with_layout, inline) =
+            (exhaustive(&quote!(class), layouts.collect()), crate::inline_when_optimising());
+        let attributes = (0..self.model.attributes.len()).map(|attribute| self.declared_unit(attribute));
+        let (builder, has_rewrites) = (self.free_name("Builder"), !self.model.rewriters.is_empty());
+        quote! {
+            __rt::trusted!(ASTNode: ::ag_runtime::Grammar {
+                type Builder<'t> = #builder<'t>;
+                type Contents = __Contents;
+                const SCHEMA: &'static __rt::Schema = &__SCHEMA;
+                const HAS_REWRITES: ::core::primitive::bool = #has_rewrites;
+                const ATTRIBUTES: &'static [&'static __rt::Unit] = &[#(#attributes),*];
+                #[inline]
+                fn builder(site: __rt::Site<'_, Self>) -> #builder<'_> { #builder { site } }
+                #[inline]
+                fn site<'t>(builder: Self::Builder<'t>) -> __rt::Site<'t, Self> { builder.site }
+                #inline
+                fn with_layout<__R>(
+                    class: ::core::primitive::u16,
+                    work: impl ::core::ops::FnOnce(&'static __rt::ClassInfo) -> __R,
+                ) -> __R { #with_layout }
+            });
+        }
+    }
+
+    /// One attribute for each way in which a block declares types. Within a block, the same words mean the same.
+    fn distinct_signatures(&self) -> Vec<usize> {
+        let mut attributes = BTreeMap::new();
+        for (id, attribute) in self.model.attributes.iter().enumerate() {
+            let (syntax, block) = (attribute.syntax, std::ptr::from_ref(attribute.written.block));
+            let types = syntax.params.iter().map(|(_, ty)| ty).chain([&syntax.result]);
+            let words: Vec<String> = types.map(|ty| ty.to_token_stream().to_string()).collect();
+            attributes
+                .entry((block, words, syntax.caching == Caching::Uncached, syntax.nta.is_some()))
+                .or_insert(id);
+        }
+        let mut attributes: Vec<usize> = attributes.into_values().collect();
+        attributes.sort_unstable();
+        attributes
+    }
+
+    /// For the text of each type that is stored, the constant of its operations, and the type.
+    fn token_types(&self, items: &mut Items) -> BTreeMap<String, (TokenStream, TokenStream)> {
+        let mut types = BTreeMap::new();
+        for component in self.classes.components().iter().filter(|component| component.is_stored) {
+            let Content::Token(ty) = &component.content else { continue };
+            let (stored, name) = (self.stored(ty), format_ident!("__TOKEN{}", types.len()));
+            types.entry(stored.to_string()).or_insert_with(|| {
+                let compared = match ty {
+                    TokenType::Primitive("f32") => quote!(::core::primitive::u32),
+                    TokenType::Primitive("f64") => quote!(::core::primitive::u64),
+                    _ => stored.clone(),
+                };
+                items.push(quote!(const #name: __rt::TokenOps = __rt::token_ops!(#stored, #compared);));
+                (quote!(#name), stored)
+            });
+        }
+        types
     }
 
     fn type_info(&self, class: ClassId) -> TokenStream {
-        let (info, members) = (&self.classes[class], ranges(&self.classes.numbers(class)));
-        let (name, own) = (&info.name, option(info.number.map(|it| pattern(&[it]))));
+        let (info, numbers) = (&self.classes[class], self.classes.numbers(class));
+        let members = runs(&numbers).map(|run| range(*run.start(), usize::from(*run.end()) + 1));
+        let (name, own, is_interface) =
+            (&info.name, option(info.number.map(|it| pattern(&[it]))), info.is_interface);
         let supertypes = info.supertypes[1..].iter().map(|above| number(above.0));
-        quote!(__rt::TypeInfo { name: #name, number: #own, members: &[#(#members),*], supertypes: &[#(#supertypes),*] })
+        quote!(__rt::TypeInfo { name: #name, number: #own, members: &[#(#members),*], supertypes: &[#(#supertypes),*], is_interface: #is_interface })
     }
 
-    fn class_info(&self, class: ClassId) -> TokenStream {
+    fn class_info(
+        &self,
+        class: ClassId,
+        token_types: &BTreeMap<String, (TokenStream, TokenStream)>,
+    ) -> TokenStream {
         let (name, record, layout) =
             (&self.classes[class].name, self.record(class), &self.plan.records[class.0]);
-        let offset = |holder: ClassId, field: &str| {
-            let (holder, field) = (self.record(holder), ident(field));
-            quote!(::core::mem::offset_of!(#holder, #field))
-        };
-        let index_at = option(layout.index_in.map(|holder| offset(holder, "index")));
-        let counts_at = option(layout.counts_in.map(|holder| offset(holder, "counts")));
+        let index_at = option(layout.index_in.map(|holder| self.offset(holder, Field::Index)));
+        let counts_at = option(layout.counts_in.map(|holder| self.offset(holder, Field::Counts)));
         let states =
             self.classes.bases(class).filter(|base| self.plan.records[base.0].state_bytes > 0).map(|base| {
-                let (start, bytes) = (offset(base, "states"), number(self.plan.records[base.0].state_bytes));
+                let (start, bytes) =
+                    (self.offset(base, Field::States), number(self.plan.records[base.0].state_bytes));
                 quote!(#start..#start + #bytes)
             });
         let (mut children, mut tokens) = (Vec::new(), Vec::new());
@@ -87,16 +154,21 @@ impl Emitter<'_, '_> {
                         (ident(kind(count)), number(child.0), number(self.classes.place(class, component)));
                     children.push(quote!(__rt::ComponentInfo { field: #field, kind: __rt::Kind::#kind, ty: #ty, place: #place }));
                 }
-                Content::Token(ty) => tokens.push(self.token_info(&field, ty)),
+                Content::Token(ty) => {
+                    let ((ops, _), text) =
+                        (&token_types[&self.stored(ty).to_string()], ty.describe(self.classes));
+                    let holds_nodes = ty.holds_nodes();
+                    tokens.push(quote!(__rt::TokenInfo { field: #field, ty: #text, holds_nodes: #holds_nodes, ops: #ops }));
+                }
             }
         }
-        let is_below_count = layout.is_below_count;
+        let (is_below_count, rewrites) =
+            (layout.is_below_count, option(self.plan.rewrites[class.0].map(|unit| self.inner_unit(unit))));
         quote! {
             __rt::ClassInfo {
                 name: #name,
-                size: ::core::mem::size_of::<#record>(),
-                align: ::core::mem::align_of::<#record>(),
-                drop: __rt::drop_glue::<#record>(),
+                layout: #record.layout,
+                rewrites: #rewrites,
                 index_at: #index_at,
                 counts_at: #counts_at,
                 is_below_count: #is_below_count,
@@ -108,44 +180,24 @@ impl Emitter<'_, '_> {
     }
 
     fn field_info(&self, id: ComponentId, position: usize) -> TokenStream {
-        let component = &self.classes[id];
-        let (name, owner, field, position) =
-            (&component.rust, self.record(component.owner), field(id), number(position));
-        let (is_compared, is_source) =
-            (!component.marks.is_ignored && !component.marks.is_field, component.marks.is_source);
-        quote! {
-            __rt::FieldInfo {
-                name: #name, offset: ::core::mem::offset_of!(#owner, #field), position: #position,
-                is_compared: #is_compared, is_source: #is_source,
-            }
-        }
+        let (component, offset, position) = (&self.classes[id], self.component_offset(id), number(position));
+        let (name, is_source) = (&component.rust, component.marks.is_source);
+        let is_compared = !component.marks.is_ignored && !component.marks.is_field;
+        quote!(__rt::FieldInfo { name: #name, offset: #offset, position: #position, is_compared: #is_compared, is_source: #is_source })
     }
 
-    fn token_info(&self, field: &TokenStream, ty: &TokenType) -> TokenStream {
-        let (stored, holds_nodes, text) = (self.stored(ty), ty.holds_nodes(), ty.describe(self.classes));
-        let compared = match ty {
-            TokenType::Primitive("f32") => quote!(::core::primitive::u32),
-            TokenType::Primitive("f64") => quote!(::core::primitive::u64),
-            _ => stored.clone(),
+    fn nta_info(&self, id: ComponentId) -> TokenStream {
+        let (component, first) = (&self.classes[id], self.classes.place(Classes::TOP, id));
+        let Content::Children(count, _) = component.content else {
+            unreachable!("the plan lists only those")
         };
-        quote!(__rt::TokenInfo { field: #field, ty: #text, holds_nodes: #holds_nodes, ops: __rt::token_ops!(#stored, #compared) })
+        let (name, kind, host) = (&component.rust, ident(kind(count)), number(component.owner.0));
+        let places = range(first, usize::from(first) + self.classes.concrete(component.owner).count());
+        quote!(__rt::NtaInfo { name: #name, kind: __rt::Kind::#kind, host: #host, places: #places })
     }
+}
 
-    fn attribute_info(&self, id: usize) -> TokenStream {
-        let attribute = &self.model.attributes[id];
-        let (name, host, params) =
-            (&attribute.name, number(attribute.written.class.0), number(attribute.syntax.params.len()));
-        let (kind, is_circular) =
-            (ident(&format!("{:?}", attribute.syntax.kind)), attribute.syntax.is_circular);
-        let (class, key) = (self.class(attribute.written.class), attribute.written.item.key);
-        let read =
-            ident(if attribute.syntax.caching == Caching::Uncached { "show" } else { "show_and_link" });
-        let read = option(attribute.syntax.params.is_empty().then(|| quote!(__rt::#read::<#class, #key>)));
-        quote! {
-            __rt::AttributeInfo {
-                name: #name, host: #host, kind: ::ag_runtime::reflect::AttributeKind::#kind, is_circular: #is_circular,
-                params: #params, read: #read,
-            }
-        }
-    }
+fn range(start: u16, end: usize) -> TokenStream {
+    let (start, end) = (number(start), number(end));
+    quote!(#start..#end)
 }

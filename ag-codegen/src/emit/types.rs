@@ -43,8 +43,10 @@ impl Emitter<'_, '_> {
             .expect("a type is made of names")
     }
 
-    /// What the accessor returns, and that value from what the runtime reads.
-    pub(super) fn view(&self, component: ComponentId, read: &TokenStream) -> (TokenStream, TokenStream) {
+    /// What the accessor returns, and that value as the untyped `node` stores it.
+    pub(super) fn view(&self, component: ComponentId, node: &TokenStream) -> (TokenStream, TokenStream) {
+        let (storage, offset) = (self.storage(component), self.component_offset(component));
+        let read = quote!(__rt::trusted!({ <#storage as __rt::Component>::read(#node, #offset) }));
         match &self.classes[component].content {
             Content::Children(count, child) => {
                 let view = match (count, self.class(*child)) {
@@ -52,23 +54,26 @@ impl Emitter<'_, '_> {
                     (Count::Optional, child) => quote!(::core::option::Option<&#child>),
                     (Count::List, child) => quote!(::ag_runtime::List<'_, #child>),
                 };
-                (view, read.clone())
+                (view, read)
             }
-            Content::Token(TokenType::Text) => (quote!(&::core::primitive::str), quote!(#read.as_str())),
+            Content::Token(TokenType::Text) => (quote!(&::core::primitive::str), quote!((#read).as_str())),
             Content::Token(ty @ (TokenType::Symbol | TokenType::Primitive(_))) => {
                 (self.owned(ty), quote!(*#read))
             }
             &Content::Token(TokenType::Reference(class)) => {
                 let class = self.class(class);
-                (quote!(::core::option::Option<&#class>), quote!(::ag_runtime::Node::follow(self, #read.0?)))
+                (
+                    quote!(::core::option::Option<&#class>),
+                    quote!(::ag_runtime::Node::wrap(__rt::down::<ASTNode>(#node)).follow((#read).0?)),
+                )
             }
             Content::Token(TokenType::List(element)) => {
                 let element = self.owned(element);
-                (quote!(&[#element]), read.clone())
+                (quote!(&[#element]), read)
             }
             Content::Token(ty) => {
                 let owned = self.owned(ty);
-                (quote!(&#owned), read.clone())
+                (quote!(&#owned), read)
             }
         }
     }

@@ -1,25 +1,22 @@
 //! The visitor trait, with a method for each class.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use ag_core::model::Classes;
 use ag_core::names;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::{Emitter, exhaustive, ident, pattern};
+use super::{Emitter, ident, pattern};
 
 impl Emitter<'_, '_> {
     pub(super) fn visitor(&self) -> TokenStream {
         let mut taken = BTreeSet::new();
         let methods: Vec<Ident> = (self.classes.ids())
             .map(|class| {
-                let mut name =
+                let name =
                     format!("visit_{}", names::method(&self.classes[class].name).trim_end_matches('_'));
-                while !taken.insert(name.clone()) {
-                    name.push('_');
-                }
-                ident(&name)
+                ident(&names::first_free(name, |name| !taken.insert(name.to_owned())))
             })
             .collect();
         let defaults = self.classes.ids().zip(&methods).map(|(class, method)| {
@@ -31,15 +28,21 @@ impl Emitter<'_, '_> {
                 fn #method(&mut self, node: &'t #class) -> ::ag_runtime::Visit { ::ag_runtime::Visit::Fallback }
             }
         });
-        let arms = self.classes.concrete(Classes::TOP).map(|class| {
-            let mut calls = self.classes[class].supertypes.iter().map(|above| {
-                let method = &methods[above.0];
-                quote!(self.#method(__rt::down(node)))
-            });
-            let own = calls.next();
-            (pattern(&[self.classes.number(class)]), quote!(#own #(.or(|| #calls))*))
+        // One `match` for the classes without subclasses, and then a test for each other type, the most specific first.
+        let (leaves, mut others): (Vec<_>, Vec<_>) =
+            self.classes.ids().partition(|&class| self.classes.concrete(class).eq([class]));
+        others
+            .sort_by_key(|&class| (Reverse(self.classes[class].supertypes.len()), &self.classes[class].name));
+        let arm = |class: ag_core::model::ClassId| (pattern(&self.classes.numbers(class)), &methods[class.0]);
+        let (leaves, leaf_methods): (Vec<_>, Vec<_>) = leaves.into_iter().map(arm).unzip();
+        let (others, other_methods): (Vec<_>, Vec<_>) = others.into_iter().map(arm).unzip();
+        let dispatch = quote!({
+            let (class, fallback) = (node.class(), ::ag_runtime::Visit::Fallback);
+            let mut next = match class { #(#leaves => self.#leaf_methods(__rt::down(node)),)* _ => fallback };
+            #(if let (::ag_runtime::Visit::Fallback, #others) = (next, class) { next = self.#other_methods(__rt::down(node)); })*
+            next
         });
-        let (name, dispatch) = (self.free_name("Visitor"), exhaustive(&quote!(node.class()), arms.collect()));
+        let name = self.free_name("Visitor");
         quote! {
             /// Visits nodes by class. Implement the methods of the classes that matter, and call `walk`.
             pub trait #name<'t> {

@@ -1,152 +1,143 @@
 //! A declaration becomes the accessor, and a signature that tells the runtime its types.
 
-use ag_core::syntax::aspect::{AttributeKind, Caching, Declaration, Item};
+use ag_core::syntax::aspect::{AttributeKind, Caching, Declaration, Item, OnCycle};
+use ag_core::syntax::grammar::Count;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Type, parse_quote};
+use syn::{GenericArgument, PathArguments, Type, parse_quote};
 
-use super::definition;
-use super::parameters::{self, Param};
-use super::types::{Kept, Passing, blame, in_tree, passing};
+use super::types::{Passing, blame, in_tree, passing, shape};
+use super::{Expansion, definition};
+use crate::symbols::{Symbol, nested};
 use crate::{Rt, site};
 
-pub(super) fn expand(item: &Item, syntax: &Declaration) -> TokenStream {
-    let Item { class, name, key, .. } = item;
+pub(super) fn expand(item: &Item, syntax: &Declaration, out: &mut Expansion) {
+    let (Item { class, name, key, .. }, cfgs) = (item, &out.cfgs);
+    let (params, result): (Vec<Type>, _) =
+        (syntax.params.iter().map(|(_, ty)| in_tree(ty, class)).collect(), result_type(item, syntax));
     if syntax.kind == AttributeKind::Inherited && site::answer(name.span()).is_some() {
         // Another aspect declares the same on this class. Its types are named, so that their imports are used.
-        let types =
-            syntax.params.iter().map(|(_, ty)| ty).chain([&syntax.result]).map(|ty| in_tree(ty, class));
-        return quote!(#[allow(dead_code)] type __Repeated<'t> = (&'t #class, #(#types,)*););
+        return out.items.extend(quote!(#cfgs const _: ::core::option::Option<for<'t> fn(&'t #class, #(#params,)* #result)> = ::core::option::Option::None;));
     }
-    let result = in_tree(&syntax.result, class);
-    let params: Vec<Param> = syntax
-        .params
-        .iter()
-        .map(|(name, ty)| Param::new(name, &in_tree(ty, class), syntax.caching))
-        .collect();
-    let (yielded, cacheable) =
-        if syntax.caching == Caching::Uncached { (quote!(#result), quote!()) } else { cacheable(&result) };
-    let (params_type, parameters) = if params.is_empty() {
-        (quote!(()), quote!())
-    } else {
-        (quote!(__Sig), parameters::impls(&params, syntax.caching))
-    };
-    let (accessor, start) = (accessor(item, &params, &result), start(item, syntax, &yielded));
-    quote! {
-        use #Rt::{Incomparable as _, NotNode as _, Unshown as _};
-        pub struct __Sig;
-        impl #Rt::Declares<#key> for #class {
-            type Sig = __Sig;
+    let (public, ways): (Vec<_>, Vec<_>) = params.iter().map(|ty| parameter(ty, syntax.caching)).unzip();
+    let (ways, delivery, types) =
+        (nested(ways.into_iter()), delivery(&result, syntax), types(syntax, &result));
+    out.items.extend(quote! {
+        #cfgs
+        impl<'t: '__a, '__a> #Rt::Typed<'t, '__a, #key> for #class {
+            type Sig = #Rt::Sig<#ways, #delivery>;
+            const TYPES: #Rt::Types = #types;
         }
-        impl #Rt::Signature for __Sig {
-            type Host = #class;
-            type Params = #params_type;
-            type Yield<'t> = #yielded;
-            type Out<'t> = #result;
-            fn debug(value: &Self::Out<'_>) -> ::core::option::Option<::std::string::String> {
-                #Rt::Show(value).show()
-            }
-        }
-        #cacheable #parameters #accessor #start
-    }
-}
+    });
 
-fn accessor(item: &Item, params: &[Param], result: &Type) -> TokenStream {
-    let Item { class, name, key, .. } = item;
     let attrs = item
         .attrs
         .iter()
         .filter(|attr| ["doc", "deprecated", "must_use"].iter().any(|it| attr.path().is_ident(it)));
-    let (names, types): (Vec<_>, Vec<_>) = params.iter().map(|param| (&param.name, &param.public)).unzip();
-    let call = (!params.is_empty()).then(|| quote!('__a));
-    let arguments = params.iter().map(|param| &param.admit);
-    let check = (!params.is_empty()).then(
-        || quote!(let __check = #Rt::Check::argument(#Rt::raw(self), <Self as #Rt::Read<#key>>::LABEL);),
-    );
-    quote_spanned! {blame(name)=>
-        impl #class {
-            #(#attrs)*
-            #[inline]
-            #[allow(dead_code, clippy::all, clippy::pedantic)]
-            pub fn #name<'t, #call>(&'t self, #(#names: #types),*) -> #result {
-                #check
-                <Self as #Rt::Read<#key>>::read(self, (#(#arguments,)*))
-            }
-        }
-    }
-}
-
-/// What the equations yield, and how readers get at it in a cache.
-fn cacheable(result: &Type) -> (TokenStream, TokenStream) {
-    let (kept, is_copied) = match passing(result) {
-        Passing::Value => (Kept::of(result), quote!(true)),
-        Passing::Text => (Kept::of(&parse_quote!(::std::string::String)), quote!(false)),
-        Passing::Slice(element) => {
-            (Kept::shaped(quote!(::std::vec::Vec<#element>), &parse_quote!([#element])), quote!(false))
-        }
-        Passing::Data(data) => (Kept::of(data), quote!(false)),
-        Passing::NodeOrData(named, is_node) => {
-            let ty = quote!(<#is_node as #Rt::Choose<#result, #named>>::Chosen);
-            (Kept::node_or_plain(ty, &is_node, named), quote!(<#named>::__IS_NODE))
-        }
-    };
-    let lent = match passing(result) {
-        Passing::Value => quote_spanned!(blame(result)=> <#result as #Rt::Copied>::copied(value)),
-        _ => quote!(value),
-    };
-    let (check, value) = match passing(result) {
-        Passing::Value => (kept.check(), quote!(&value)),
-        Passing::Text => (Kept::of(&parse_quote!(::core::primitive::str)).check(), quote!(value)),
-        Passing::Slice(element) => (Kept::of(&parse_quote!([#element])).check(), quote!(value)),
-        Passing::Data(_) => (kept.check(), quote!(value)),
-        Passing::NodeOrData(_, is_node) => (quote!(<#is_node>::admit), quote!(value)),
-    };
-    let data = Kept::data(&quote!(__Data), [&kept]);
-    let code = quote! {
-        #data
-        unsafe impl #Rt::Cacheable for __Sig {
-            const COPIED: ::core::primitive::bool = #is_copied;
-            type Data<'t> = __Data<'t>;
-            #[inline]
-            fn lend<'t>(value: &'t Self::Yield<'t>) -> Self::Out<'t> {
-                #lent
-            }
-            #[inline(always)]
-            fn check<'t>(value: Self::Out<'t>, check: #Rt::Check<'_>) {
-                #check(#value, check);
-            }
-        }
-    };
-    (kept.ty, code)
-}
-
-/// The start value as an equation, and for a circular attribute its equality.
-fn start(item: &Item, syntax: &Declaration, yielded: &TokenStream) -> TokenStream {
-    let (Item { class, key, .. }, span) = (item, blame(&syntax.result));
-    let body = match &syntax.start {
-        Some(start) => quote!(#start),
-        None if syntax.kind == AttributeKind::Collection => {
-            quote_spanned!(span=> <#yielded as ::core::default::Default>::default())
-        }
-        None => return quote!(),
-    };
-    let params: Vec<_> = syntax.params.iter().map(|(name, _)| (name.clone(), None)).collect();
-    let equation = definition::run(item, None, &params, body);
-    let circular = syntax.is_circular.then(|| {
-        let equal = quote_spanned!(span=> <#yielded as ::core::cmp::PartialEq>::eq(old, new));
-        quote! {
-            impl #Rt::Circular for __Sig {
-                #[inline]
-                fn equal<'t>(old: &Self::Yield<'t>, new: &Self::Yield<'t>) -> ::core::primitive::bool {
-                    #equal
-                }
-            }
+    let (names, unit) = (syntax.params.iter().map(|(name, _)| name), Symbol::Unit.of(item));
+    let (call, arguments) = ((!params.is_empty()).then(|| quote!('__a)), nested(names.clone()));
+    out.accessors.extend(quote_spanned! {blame(name)=>
+        #(#attrs)*
+        #[inline]
+        pub fn #name<'t, #call>(&'t self, #(#names: #public),*) -> #result {
+            unsafe { Self::#unit.read(#Rt::raw(self), #arguments) }
         }
     });
-    quote! {
-        impl #Rt::Head<#key> for #class {
-            type Sig = __Sig;
+    let start = match &syntax.start {
+        Some(start) => quote!(#start),
+        None if syntax.kind == AttributeKind::Collection => {
+            quote_spanned!(blame(&syntax.result)=> ::core::default::Default::default())
         }
-        #equation #circular
+        None => return,
+    };
+    let params: Vec<_> = syntax.params.iter().map(|(name, _)| (name.clone(), None)).collect();
+    out.bodies.extend(definition::body(item, &params, None, start));
+}
+
+/// The type that readers get. That of a list NTA may leave out its lifetime.
+fn result_type(item: &Item, syntax: &Declaration) -> Type {
+    let mut result = in_tree(&syntax.result, &item.class);
+    if let (Some((Count::List, _)), Type::Path(path)) = (&syntax.nta, &mut result)
+        && let Some(PathArguments::AngleBracketed(list)) =
+            path.path.segments.last_mut().map(|last| &mut last.arguments)
+        && !matches!(list.args.first(), Some(GenericArgument::Lifetime(_)))
+    {
+        list.args.insert(0, parse_quote!('t));
     }
+    result
+}
+
+/// A parameter's type in the accessor, where a reference that is not part of a value lives for `'__a`, and the
+/// runtime's type for its way to the equation.
+fn parameter(ty: &Type, caching: Caching) -> (TokenStream, TokenStream) {
+    match (passing(ty), ty) {
+        (Passing::Value, Type::Reference(syn::TypeReference { mutability: Some(_), elem, .. }))
+            if caching == Caching::Uncached =>
+        {
+            (quote!(&'__a mut #elem), quote!(#Rt::ByValue<&'__a mut #elem, ()>))
+        }
+        (Passing::Value, _) => (quote!(#ty), by_value(ty)),
+        (Passing::Text(text), _) => (quote!(&'__a #text), quote!(#Rt::ByText<&'__a #text>)),
+        (Passing::Slice(data, _) | Passing::Data(data), _) => {
+            let shape = shape(data, &[]);
+            (quote!(&'__a #data), quote!(#Rt::ByRef<&'__a #data, #shape>))
+        }
+        (Passing::NodeOrData(named), _) => (
+            quote!(&'__a #named),
+            quote!(#Rt::IfNode<{ <#named>::__IS_NODE }, #Rt::ByNode<&'t #named>, #Rt::ByRef<&'__a #named, #Rt::Plain>>),
+        ),
+    }
+}
+
+/// The runtime's type for the way of the result to a reader.
+fn delivery(result: &Type, syntax: &Declaration) -> TokenStream {
+    let lent = |owned: TokenStream, data: &Type| {
+        let shape = shape(data, &[]);
+        quote!(#Rt::Lent<#result, #owned, #shape>)
+    };
+    match passing(result) {
+        _ if syntax.nta.is_some() => quote!(#Rt::Grown<'t, #result>),
+        _ if syntax.caching == Caching::Uncached => quote!(#Rt::ByValue<#result, ()>),
+        Passing::Value => by_value(result),
+        Passing::Text(text) => lent(quote!(::std::string::String), text),
+        Passing::Slice(slice, element) => lent(quote!(::std::vec::Vec<#element>), slice),
+        Passing::Data(data) => lent(quote!(#data), data),
+        Passing::NodeOrData(named) => {
+            let data = lent(quote!(#named), named);
+            quote!(#Rt::IfNode<{ <#named>::__IS_NODE }, #Rt::ByValue<#result, #Rt::Deep>, #data>)
+        }
+    }
+}
+
+fn by_value(ty: &Type) -> TokenStream {
+    let shape = shape(ty, &[]);
+    quote!(#Rt::ByValue<#ty, #shape>)
+}
+
+/// The constant that checks the types. Each fault is blamed on the parameters or on the result.
+fn types(syntax: &Declaration, result: &Type) -> TokenStream {
+    let part = |name: &str, span| {
+        let name = syn::Ident::new(name, span);
+        quote_spanned!(span=> <Self::Sig as ::ag_runtime::__private::Signature>::#name)
+    };
+    let (on_params, on_result) =
+        (syntax.params.first().map_or(&syntax.result, |(_, ty)| ty), blame(&syntax.result));
+    let (params, delivery) = (part("Parameters", blame(on_params)), part("Result", on_result));
+    let mut types = if syntax.caching == Caching::Uncached {
+        let args = part("Args", on_result);
+        quote!(#Rt::Types::uncached::<#params, #delivery>(#Rt::Probe::<#args>::SAME))
+    } else {
+        quote!(#Rt::Types::cached::<#params, #delivery>())
+    };
+    if syntax.params.is_empty() {
+        types.extend(quote!(.shown(#Rt::Ops::<#result>::DEBUG)));
+    }
+    if syntax.nta.is_none() && syntax.cycle != OnCycle::Nothing {
+        let yielded = part("Yield", on_result);
+        types.extend(match syntax.cycle {
+            OnCycle::Iterates => quote!(.compared(#Rt::equality::<#yielded>())),
+            _ => quote!(.compared(#Rt::Ops::<#yielded>::EQ)),
+        });
+    }
+    types
 }

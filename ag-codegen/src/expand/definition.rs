@@ -1,6 +1,6 @@
-//! An equation or a contribution becomes a trait method round the user's tokens.
+//! An equation, a contribution or a rule becomes methods round the user's tokens.
 
-use ag_core::syntax::aspect::{Contribution, Equation, Item, Operand};
+use ag_core::syntax::aspect::{Contribution, Equation, Gift, Item, Operand, Rule};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Type;
@@ -8,95 +8,102 @@ use syn::Type;
 use super::lints;
 use super::types::blame;
 use crate::Rt;
+use crate::symbols::{Symbol, nested};
 
 pub(super) fn equation(item: &Item, syntax: &Equation) -> TokenStream {
-    let (key, body) = (item.key, &syntax.body);
-    let calls = syntax.overridden_calls();
-    // Called with no arguments, it passes on the equation's own.
-    let overridden = calls.first().map(|_| {
-        let call = quote!(<Self as #Rt::Overrides<#key>>::overridden);
-        if calls.iter().all(|arguments| arguments.stream().is_empty()) {
-            return quote!(let overridden = || #call(self, __args););
-        }
-        let names: Vec<Ident> =
-            (0..syntax.params.len()).map(|position| format_ident!("__{position}")).collect();
-        quote!(let overridden = |#(#names),*| #call(self, (#(#names,)*));)
-    });
-    let index = syntax.child.as_ref().and_then(|child| child.index.as_ref());
-    run(item, index, &syntax.params, quote!(#overridden #body))
+    let passed_index = syntax.takes_index().then(|| quote!(__index));
+    let others = [("overridden", Symbol::Overridden, None), ("refined", Symbol::Refined, passed_index)];
+    let mut code: TokenStream = (others.into_iter())
+        .filter_map(|(name, symbol, index)| {
+            let (calls, name, symbol) = (syntax.calls(name), format_ident!("{name}"), symbol.of(item));
+            // Called with no arguments, it passes on the equation's own.
+            if !calls.is_empty() && calls.iter().all(|arguments| arguments.stream().is_empty()) {
+                return Some(quote!(let #name = || Self::#symbol(self, __args, #index);));
+            }
+            let names = (0..syntax.params.len()).map(|position| format_ident!("__{position}"));
+            let arguments = nested(names.clone());
+            calls.first().map(|_| quote!(let #name = |#(#names),*| Self::#symbol(self, #arguments, #index);))
+        })
+        .collect();
+    code.extend([proc_macro2::TokenTree::from(syntax.body.clone())]);
+    let index = syntax.child.as_ref().filter(|_| syntax.takes_index()).map(|child| child.index.as_ref());
+    body(item, &syntax.params, index, code)
 }
 
-/// The impl that runs `body` with the index and the parameters in scope.
-pub(super) fn run(
+/// The method that runs `code` with the parameters in scope. It may take an index, which may have a name.
+pub(super) fn body(
     item: &Item,
-    index: Option<&Ident>,
     params: &[(Ident, Option<Type>)],
-    body: TokenStream,
+    index: Option<Option<&Ident>>,
+    code: TokenStream,
 ) -> TokenStream {
-    let (Item { class, key, .. }, lints) = (item, lints(item));
-    let inline = crate::inline_when_optimising();
-    let index = index.map(|index| quote!(#[allow(unused_variables)] let #index = __index;));
-    let names = params.iter().map(|(name, _)| name);
-    let types = params.iter().map(|(_, ty)| ty.as_ref().map_or(quote!(_), |ty| quote!(#ty)));
+    let (name, key, inline) =
+        (Symbol::Body.of(item), item.declaration_key(), crate::inline_when_optimising());
+    let lints = lints(item);
+    let named = index.flatten().map(|index| quote!(#[allow(unused_variables)] let #index = __index;));
+    let index = index.map(|_| quote!(__index: ::core::primitive::usize));
+    if params.is_empty() {
+        return quote! {
+            #(#lints)* #inline
+            pub(crate) fn #name<'t>(&'t self, __args: (), #index) -> #Rt::Yield<'t, Self, #key> { #named #code }
+        };
+    }
+    let names = nested(params.iter().map(|(name, _)| name));
+    let types = nested(params.iter().map(|(_, ty)| ty.as_ref().map_or(quote!(_), |ty| quote!(#ty))));
     quote! {
-        impl #Rt::Equation<#key> for #class {
-            #inline
-            // The braces of a body are its syntax, and `|| overridden()` reads as a call.
-            #[allow(unused_braces, clippy::redundant_closure)]
-            #(#lints)*
-            fn run<'t: '__a, '__a>(
-                &'t self,
-                __index: ::core::primitive::usize,
-                __args: #Rt::Args<'t, '__a, Self::Sig>,
-            ) -> #Rt::Yield<'t, Self::Sig> {
-                #index
-                #[allow(unused_variables)]
-                let (#(#names,)*): (#(#types,)*) = __args;
-                #body
-            }
+        #(#lints)* #inline
+        pub(crate) fn #name<'t: '__a, '__a>(&'t self, __args: #Rt::Args<'t, '__a, Self, #key>, #index) -> #Rt::Yield<'t, Self, #key> {
+            #named
+            #[allow(unused_variables)]
+            let #names: #types = __args;
+            #code
         }
     }
 }
 
 pub(super) fn contribution(item: &Item, syntax: &Contribution) -> TokenStream {
-    let (Item { class, key, .. }, lints) = (item, lints(item));
-    let when = syntax.condition.as_ref().map(|condition| {
-        quote! {
-            #[inline]
-            fn when(&self) -> ::core::primitive::bool { #condition }
-        }
-    });
+    let (host, key) = (&syntax.host, item.declaration_key());
     let targets = syntax.target.as_ref().map(|Operand { is_each, tokens }| {
         let take = Ident::new(if *is_each { "each" } else { "one" }, blame(tokens));
-        quote! {
-            #[inline]
-            fn targets<'t>(&'t self, mut __targets: #Rt::Targets<'_, 't, <Self::Sig as #Rt::Signature>::Host>) {
-                __targets.#take(#tokens);
-            }
-        }
+        let signature = quote!(<'t>(&'t self, mut __targets: #Rt::Targets<'_, 't, #host>));
+        method(item, Symbol::Targets, &signature, &quote!(__targets.#take(#tokens);))
     });
-    let Operand { is_each, tokens } = &syntax.value;
-    let add = if *is_each {
-        quote_spanned! {blame(tokens)=>
-            for __item in ::core::iter::IntoIterator::into_iter(#tokens) {
-                use #Rt::AsItIs as _;
-                let __item = #Rt::Item::new(__collection, __item).element();
-                #Rt::Adder::new(__collection).put(__item);
-            }
+    let collection = quote!(<'t>(&'t self, __collection: &mut #Rt::Yield<'t, #host, #key>));
+    let (signature, code) = match &syntax.gift {
+        Gift::Nta(name, arguments) => (
+            quote!(<'t>(&'t self, __ntas: &mut #Rt::Ntas<'t>)),
+            quote!(let _: &#host; __ntas.add(self.#name #arguments);),
+        ),
+        Gift::Value(Operand { is_each: true, tokens }) => (
+            collection,
+            quote_spanned! {blame(tokens)=>
+                for __item in ::core::iter::IntoIterator::into_iter(#tokens) {
+                    use #Rt::AsItIs as _;
+                    let __item = #Rt::Item::new(__collection, __item).element();
+                    #Rt::Adder::new(__collection).put(__item);
+                }
+            },
+        ),
+        Gift::Value(Operand { tokens, .. }) => {
+            (collection, quote_spanned!(blame(tokens)=> #Rt::Adder::new(__collection).put(#tokens);))
         }
-    } else {
-        quote_spanned!(blame(tokens)=> #Rt::Adder::new(__collection).put(#tokens))
     };
-    let host = &syntax.host;
-    quote! {
-        #(#lints)*
-        impl #Rt::Contribution<#key> for #class {
-            #when #targets
-            #[inline]
-            fn add<'t>(&'t self, __collection: &mut #Rt::Yield<'t, Self::Sig>) {
-                let _: ::core::marker::PhantomData<#host>;
-                #add;
-            }
-        }
-    }
+    let (when, add) =
+        (condition(item, syntax.condition.as_ref()), method(item, Symbol::Body, &signature, &code));
+    quote!(#when #targets #add)
+}
+
+pub(super) fn rule(item: &Item, Rule { condition: when, result, body }: &Rule) -> TokenStream {
+    let build = method(item, Symbol::Body, &quote!((&self) -> ::ag_runtime::New<#result>), &quote!(#body));
+    let when = condition(item, when.as_ref());
+    quote!(#when #build)
+}
+
+fn condition(item: &Item, condition: Option<&TokenStream>) -> Option<TokenStream> {
+    condition.map(|code| method(item, Symbol::Condition, &quote!((&self) -> ::core::primitive::bool), code))
+}
+
+fn method(item: &Item, symbol: Symbol, signature: &TokenStream, code: &TokenStream) -> TokenStream {
+    let (name, lints) = (symbol.of(item), lints(item));
+    quote!(#(#lints)* #[inline] pub(crate) fn #name #signature { #code })
 }

@@ -3,16 +3,18 @@
 mod declaration;
 mod definition;
 mod derive;
-mod parameters;
 mod types;
+
+use std::collections::BTreeMap;
 
 use ag_core::syntax::aspect::{self, Item, ItemKind};
 use ag_core::syntax::modules;
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::{Attribute, Error};
 
 pub use self::derive::derive_value;
+use crate::Rt;
 use crate::site::{self, Crate};
 
 /// `grammar!`: includes what the build script wove for this call.
@@ -28,19 +30,61 @@ pub fn grammar(arguments: TokenStream) -> TokenStream {
     include.unwrap_or_else(Error::into_compile_error)
 }
 
-/// `aspect!`: writes the types of each declaration, and the body of each equation and contribution.
+/// `aspect!`: writes the types of each declaration, and the body of each equation, contribution and rule.
 pub fn aspect(tokens: TokenStream) -> TokenStream {
     let block = aspect::parse(tokens);
-    let items = block.items.iter().map(|item| {
-        let code = match &item.kind {
-            ItemKind::Declaration(syntax) => declaration::expand(item, syntax),
-            ItemKind::Equation(syntax) => definition::equation(item, syntax),
-            ItemKind::Contribution(syntax) => definition::contribution(item, syntax),
-        };
-        let cfgs = item.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-        quote!(#(#cfgs)* #[allow(non_local_definitions)] const _: () = { #code };)
+    // Each method call searches every `impl` of its class, so there are few.
+    let mut classes = BTreeMap::<String, (&Ident, Expansion)>::new();
+    for item in &block.items {
+        // A class that is named only under a `cfg` may not be there.
+        let group = format!("{} {}", item.class, cfgs(item));
+        let (_, out) = classes
+            .entry(group)
+            .or_insert_with(|| (&item.class, Expansion { cfgs: cfgs(item), ..Expansion::default() }));
+        match &item.kind {
+            ItemKind::Declaration(syntax) => declaration::expand(item, syntax, out),
+            ItemKind::Equation(syntax) => out.bodies.extend(definition::equation(item, syntax)),
+            ItemKind::Contribution(syntax) => out.bodies.extend(definition::contribution(item, syntax)),
+            ItemKind::Rule(syntax) => out.bodies.extend(definition::rule(item, syntax)),
+            ItemKind::Interface(others) | ItemKind::Implements(others) => {
+                // They are named, so that their imports are used and an editor can follow them.
+                let (class, cfgs) = (&item.class, &out.cfgs);
+                out.items.extend(quote!(#cfgs const _: ::core::option::Option<(&#class, #(&#others,)*)> = ::core::option::Option::None;));
+            }
+        }
+    }
+    let classes = classes.into_values().map(|(class, Expansion { cfgs, items, accessors, bodies })| {
+        let accessors = (!accessors.is_empty()).then(|| quote!(#cfgs #[allow(dead_code, clippy::all, clippy::pedantic)] impl #class { #accessors }));
+        // The braces of a body are its syntax, and `|| overridden()` reads as a call.
+        let bodies = (!bodies.is_empty()).then(|| quote!(#cfgs #[allow(dead_code, unused_braces, clippy::redundant_closure)] impl #class { #bodies }));
+        quote!(#items #accessors #bodies)
     });
-    items.chain(block.errors.iter().map(Error::to_compile_error)).collect()
+    let is_woven = block.witness().map(|Item { class, key, .. }| quote!(#Rt::is_woven::<#class, #key>()));
+    let errors = block.errors.iter().map(Error::to_compile_error);
+    quote! {
+        #[allow(non_local_definitions)]
+        const _: () = {
+            use #Rt::{Lacks as _, NotNode as _};
+            #(#classes)*
+            #is_woven
+        };
+        #(#errors)*
+    }
+}
+
+/// What a block has for one class, under one `cfg`.
+#[derive(Default)]
+struct Expansion {
+    cfgs: TokenStream,
+    items: TokenStream,
+    /// Methods, without and with the user's code.
+    accessors: TokenStream,
+    bodies: TokenStream,
+}
+
+fn cfgs(item: &Item) -> TokenStream {
+    let cfgs = item.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+    quote!(#(#cfgs)*)
 }
 
 /// The attributes that apply to the user's code in an item.

@@ -1,10 +1,10 @@
 //! Reads the types in a signature: where nodes' lifetimes go, and which parts are plain data.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{GenericArgument, Lifetime, PathArguments, Type, parse_quote};
+use syn::{GenericArgument, Lifetime, PathArguments, Type};
 
 use crate::Rt;
 
@@ -23,7 +23,9 @@ pub(super) fn in_tree(ty: &Type, class: &Ident) -> Type {
             match ty {
                 // Its elided lifetimes are its own.
                 Type::FnPtr(_) => return,
-                Type::Reference(reference) => _ = reference.lifetime.get_or_insert_with(|| parse_quote!('t)),
+                Type::Reference(reference) => {
+                    _ = reference.lifetime.get_or_insert_with(|| Lifetime::new("'t", Span::call_site()))
+                }
                 Type::Path(path) if path.path.is_ident("Self") => path.path = self.0.clone().into(),
                 _ => {}
             }
@@ -42,11 +44,12 @@ pub(super) fn in_tree(ty: &Type, class: &Ident) -> Type {
 pub(super) enum Passing<'y> {
     /// By value. This includes `&'static` and `&mut`.
     Value,
-    Text,
-    /// `&[T]`, with `T`.
-    Slice(&'y Type),
-    /// `&X` for a bare name, which may be a class. The tokens select the runtime's `IsNode`.
-    NodeOrData(&'y Type, TokenStream),
+    /// The others have what is referred to.
+    Text(&'y Type),
+    /// `&[T]`, also with `T`.
+    Slice(&'y Type, &'y Type),
+    /// `&X` for a bare name, which may be a class.
+    NodeOrData(&'y Type),
     Data(&'y Type),
 }
 
@@ -56,10 +59,10 @@ pub(super) fn passing(ty: &Type) -> Passing<'_> {
         return Passing::Value;
     }
     match &*reference.elem {
-        Type::Path(path) if path.path.is_ident("str") => Passing::Text,
-        Type::Slice(slice) => Passing::Slice(&slice.elem),
+        text @ Type::Path(path) if path.path.is_ident("str") => Passing::Text(text),
+        whole @ Type::Slice(slice) => Passing::Slice(whole, &slice.elem),
         named @ Type::Path(path) if path.path.segments.iter().all(|segment| segment.arguments.is_none()) => {
-            Passing::NodeOrData(named, quote!(#Rt::IsNode<{ <#named>::__IS_NODE }>))
+            Passing::NodeOrData(named)
         }
         other => Passing::Data(other),
     }
@@ -68,53 +71,6 @@ pub(super) fn passing(ty: &Type) -> Passing<'_> {
 /// A span for generated code that rustc should blame on these tokens, and lints should leave alone.
 pub(super) fn blame(tokens: &impl Spanned) -> Span {
     Span::call_site().located_at(tokens.span())
-}
-
-/// A type that a cache keeps, which must be a `Value`.
-pub(super) struct Kept {
-    pub ty: TokenStream,
-    shape: TokenStream,
-    span: Span,
-}
-
-impl Kept {
-    pub fn of(ty: &Type) -> Self {
-        Self::shaped(quote!(#ty), ty)
-    }
-
-    /// A type with the same parts as `written`.
-    pub fn shaped(ty: TokenStream, written: &Type) -> Self {
-        Self { ty, shape: shape(written, &[]), span: blame(written) }
-    }
-
-    /// What is kept for `&named`, which has no lifetime inside.
-    pub fn node_or_plain(ty: TokenStream, is_node: &TokenStream, named: &Type) -> Self {
-        Self {
-            ty,
-            shape: quote!(<#is_node as #Rt::Choose<#Rt::Deep, #Rt::Plain>>::Chosen),
-            span: blame(named),
-        }
-    }
-
-    /// Declares `name<'t>`, which holds all but the nodes of `kept`. A fault in that stays out of woven code.
-    pub fn data<'k>(name: &TokenStream, kept: impl IntoIterator<Item = &'k Self>) -> TokenStream {
-        let fields = kept.into_iter().map(|kept| {
-            let as_value = kept.as_value();
-            quote_spanned!(kept.span=> ::core::marker::PhantomData<#as_value::Data>)
-        });
-        quote!(#[allow(dead_code)] pub struct #name<'t>(::core::marker::PhantomData<&'t ()>, #(#fields),*);)
-    }
-
-    /// The function that checks the nodes in a value.
-    pub fn check(&self) -> TokenStream {
-        let as_value = self.as_value();
-        quote_spanned!(self.span=> #as_value::check)
-    }
-
-    fn as_value(&self) -> TokenStream {
-        let Self { ty, shape, span } = self;
-        quote_spanned!(*span=> <#ty as ::ag_runtime::Value<#shape>>)
-    }
 }
 
 /// The shape of `ty` for the runtime's `Value`. `params` are the type parameters in scope, with their shapes.

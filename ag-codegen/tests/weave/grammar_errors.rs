@@ -117,12 +117,7 @@ fn an_inherited_component_cannot_change_its_type() {
 
 #[test]
 fn two_components_cannot_share_a_name() {
-    check("A ::= B B*;\nB ::= <X> X:A;\nC ::= <FooBar> <foo_bar>;");
-}
-
-#[test]
-fn two_classes_cannot_share_a_constructor() {
-    check("IfStmt;\nIf_stmt;");
+    check("A ::= B B*;\nB ::= <X> X:A;");
 }
 
 #[test]

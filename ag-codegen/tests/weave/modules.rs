@@ -18,7 +18,7 @@ fn check(files: &str, found: &[&str]) {
         package += rest;
     }
     let code = code(package.as_bytes());
-    names.retain(|name| code.contains(&format!("\"A.{name}\"")));
+    names.retain(|name| code.contains(&format!("\"A.{name}\\0")));
     assert_eq!(names, found);
 }
 

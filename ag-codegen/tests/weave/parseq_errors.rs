@@ -96,7 +96,9 @@ fn equations_from_two_sums_are_ambiguous() {
     let synthesized = "syn All.s() -> u8;\neq Left.s() = 1;\neq Right.s() = 2;";
     check(
         OVERLAPPING,
-        &format!("{synthesized}\ninh All.i() -> u8;\neq Left.*.i() = 1;\neq Right.*.i() = 2;"),
+        &format!(
+            "{synthesized}\ninh All.i() -> u8;\neq Root.*.i() = 0;\neq Left.*.i() = 1;\neq Right.*.i() = 2;"
+        ),
     );
 }
 
@@ -109,8 +111,8 @@ fn overridden_cannot_choose_between_two_sums() {
 }
 
 #[test]
-fn two_sums_that_overlap_cannot_declare_one_attribute() {
-    check(OVERLAPPING, "syn Left.s() -> u8 = 1;\nsyn Right.s() -> u8 = 2;");
+fn two_sums_that_overlap_declare_an_attribute_alike() {
+    check(OVERLAPPING, "syn Left.s() -> u8 = 1;\nsyn Right.s() -> u16 = 2;");
 }
 
 #[test]

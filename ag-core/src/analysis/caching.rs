@@ -4,12 +4,12 @@
 //! unit does a bounded amount of work before it reaches a cache, and the runtime caches a `Metered` or
 //! `Recent` one after all if it runs too often.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::reads::{Receiver, Site};
 use super::units::{Body, Role, Unit};
-use crate::model::{Content, Definition, Model};
-use crate::syntax::aspect::{AttributeKind, Caching};
+use crate::model::{Content, Model};
+use crate::syntax::aspect::Caching;
 
 /// Up to this many calls are cheaper to repeat than to cache.
 const MOST_DIRECT_CALLS: usize = 16;
@@ -30,10 +30,9 @@ pub enum Policy {
     Table,
 }
 
-/// Whether an equation is run where it is read, without being metered.
+/// An equation that is run where it is read, without being metered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Leaf {
-    No,
     /// It reads other attributes, so it may be on a cycle.
     Reading,
     Plain,
@@ -44,8 +43,8 @@ pub(super) fn choose(
     model: &Model<'_>,
     units: &[Unit],
     components: &[Vec<usize>],
-) -> (Vec<Policy>, Vec<Leaf>) {
-    let is_free: Vec<bool> = units.iter().map(|unit| is_free(model, unit)).collect();
+) -> (Vec<Policy>, BTreeMap<(usize, usize), Leaf>) {
+    let is_free: Vec<bool> = units.iter().map(is_free).collect();
     let is_read_once = read_once(model, units);
     let mut policies = vec![Policy::Table; units.len()];
     for component in components {
@@ -57,7 +56,7 @@ pub(super) fn choose(
             policies[id] = match unit.role {
                 Role::Survey => Policy::Table,
                 Role::Forwarder => Policy::Direct,
-                _ if model.attributes[unit.attribute].syntax.caching == Caching::Uncached => Policy::Direct,
+                _ if unit.caching == Caching::Uncached => Policy::Direct,
                 Role::Attribute if is_free[id] && is_read_once[id] && is_countable => Policy::Metered,
                 _ if is_free[id] && unit.has_params => Policy::Recent,
                 Role::Equation(_) if is_free[id] && defers_upwards(units, id) => Policy::Metered,
@@ -71,7 +70,9 @@ pub(super) fn choose(
     let may_be_direct = |id: usize| units[id].role == Role::Forwarder || is_free[id] && !has_loop(&units[id]);
     let mut costs: Vec<Option<usize>> =
         policies.iter().map(|policy| matches!(policy, Policy::Inline | Policy::Table).then_some(0)).collect();
-    for component in super::components(units, may_be_direct) {
+    for component in
+        super::components(units.len(), |id| if may_be_direct(id) { &units[id].reads } else { &[] })
+    {
         let is_recursive = component.len() > 1 || units[component[0]].reads.contains(&component[0]);
         // A forwarder reads only equations, so within a cycle those are settled already.
         for id in component.into_iter().filter(|&id| may_be_direct(id)) {
@@ -93,28 +94,22 @@ pub(super) fn choose(
         }
     }
 
-    let mut leaves = vec![Leaf::No; model.equations.len()];
-    for (id, attribute) in
-        model.attributes.iter().enumerate().filter(|&(id, _)| policies[id] == Policy::Metered)
-    {
-        let Definition::Synthesized(equations) = &attribute.definition else { continue };
-        for (&equation, body) in equations.iter().zip(&units[id].bodies) {
-            if !body.reads.has_loop && body_cost(body, &costs).is_some_and(|cost| cost <= MOST_DIRECT_CALLS) {
-                leaves[equation] = if body.reads.sites.is_empty() { Leaf::Plain } else { Leaf::Reading };
-            }
+    let mut leaves = BTreeMap::new();
+    for id in (0..model.attributes.len()).filter(|&id| policies[id] == Policy::Metered) {
+        let is_bounded = |body: &&Body| {
+            !body.reads.has_loop && body_cost(body, &costs).is_some_and(|cost| cost <= MOST_DIRECT_CALLS)
+        };
+        for body in units[id].bodies.iter().filter(is_bounded) {
+            let leaf = if body.reads.sites.is_empty() { Leaf::Plain } else { Leaf::Reading };
+            leaves.extend(body.equation.map(|equation| ((id, equation), leaf)));
         }
     }
     (policies, leaves)
 }
 
 /// Whether the unit can do without a cache, and all the work in its bodies is in plain sight.
-fn is_free(model: &Model<'_>, unit: &Unit) -> bool {
-    let attribute = &model.attributes[unit.attribute];
-    attribute.syntax.caching == Caching::Chosen
-        && attribute.syntax.kind != AttributeKind::Collection
-        && !attribute.is_lent
-        && !unit.is_circular
-        && unit.bodies.iter().all(|body| !body.reads.is_opaque)
+fn is_free(unit: &Unit) -> bool {
+    unit.caching == Caching::Chosen && unit.bodies.iter().all(|body| !body.reads.is_opaque)
 }
 
 /// Whether an inherited equation only sometimes reads anything, and then just its own attribute further up.
@@ -146,7 +141,7 @@ fn read_once(model: &Model<'_>, units: &[Unit]) -> Vec<bool> {
     let mut readers = vec![BTreeSet::new(); units.len()];
     let mut is_once = vec![true; units.len()];
     for reader in units {
-        let is_uncached = model.attributes[reader.attribute].syntax.caching == Caching::Uncached;
+        let is_uncached = reader.caching == Caching::Uncached;
         for (body, site) in
             reader.bodies.iter().flat_map(|body| body.reads.sites.iter().map(move |site| (body, site)))
         {

@@ -6,6 +6,8 @@ mod caching;
 mod reads;
 mod units;
 
+use std::collections::BTreeMap;
+
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
@@ -18,8 +20,8 @@ pub struct Schedule {
     pub units: Vec<Unit>,
     /// By unit.
     pub policies: Vec<Policy>,
-    /// By equation.
-    pub leaves: Vec<Leaf>,
+    /// By attribute and equation, those of metered attributes that are run where they are read.
+    pub leaves: BTreeMap<(usize, usize), Leaf>,
     /// The strongly connected components of the dependency graph, each after those that it reads.
     pub components: Vec<Vec<usize>>,
     /// By unit: whether it lies on a cycle with a circular attribute, and so has room for a fixed point.
@@ -31,7 +33,7 @@ pub struct Schedule {
 impl Schedule {
     pub fn new(model: &Model<'_>) -> Self {
         let units = units::collect(model);
-        let components = components(&units, |_| true);
+        let components = components(units.len(), |unit| &units[unit].reads);
         let mut is_iterated = vec![false; units.len()];
         for component in
             components.iter().filter(|component| component.iter().any(|&unit| units[unit].is_circular))
@@ -44,12 +46,12 @@ impl Schedule {
     }
 }
 
-/// The components of the graph that has only the edges from units that `keep` accepts, readers last.
-fn components(units: &[Unit], keep: impl Fn(usize) -> bool) -> Vec<Vec<usize>> {
+/// The strongly connected components of a graph, readers last.
+pub(crate) fn components<'r>(count: usize, reads: impl Fn(usize) -> &'r [usize]) -> Vec<Vec<usize>> {
     let mut graph = DiGraph::<(), ()>::new();
-    let nodes: Vec<_> = units.iter().map(|_| graph.add_node(())).collect();
-    for (reader, unit) in units.iter().enumerate().filter(|&(reader, _)| keep(reader)) {
-        graph.extend_with_edges(unit.reads.iter().map(|&read| (nodes[reader], nodes[read])));
+    let nodes: Vec<_> = (0..count).map(|_| graph.add_node(())).collect();
+    for reader in 0..count {
+        graph.extend_with_edges(reads(reader).iter().map(|&read| (nodes[reader], nodes[read])));
     }
     // This one does not recurse, and gives the components in reverse topological order.
     kosaraju_scc(&graph)

@@ -106,12 +106,12 @@ pub(super) struct Reads {
     pub has_branch: bool,
     /// It does something whose cost, or whose reads, cannot be seen.
     pub is_opaque: bool,
-    /// It calls `overridden()`, once.
-    pub runs_overridden: bool,
+    /// It calls `overridden()` or `refined()`, once.
+    pub runs_other: bool,
 }
 
 impl Reads {
-    /// Adds what the equation behind `overridden()` does.
+    /// Adds what the equation behind `overridden()` or `refined()` does.
     pub fn absorb(&mut self, overridden: Self) {
         self.sites.extend(overridden.sites);
         self.calls += overridden.calls;
@@ -291,8 +291,12 @@ impl Scan<'_, '_, '_> {
     /// A function that is called, or passed to be called, with `first` as its first argument.
     fn function(&mut self, path: &[String], first: Known, arguments: usize) {
         match path {
-            [name] if name == "overridden" && self.loops == 0 && !self.reads.runs_overridden => {
-                self.reads.runs_overridden = true;
+            [name]
+                if (name == "overridden" || name == "refined")
+                    && self.loops == 0
+                    && !self.reads.runs_other =>
+            {
+                self.reads.runs_other = true;
             }
             [.., last] if last.starts_with(char::is_uppercase) => {}
             [.., module, _] if PURE_MODULES.contains(&module.as_str()) => {}

@@ -1,20 +1,25 @@
 //! The nodes of the dependency graph: everything that has a value for a node of the tree.
 //!
-//! Besides the declared attributes these are inherited equations and surveys. An inherited equation is a
-//! unit of its own so that all the nodes that it serves share one value.
+//! Besides the declared attributes these are inherited equations, surveys and rewrites. An inherited
+//! equation is a unit of its own so that all the nodes that it serves share one value.
+
+use std::collections::BTreeSet;
 
 use proc_macro2::TokenStream;
+use quote::quote;
 
 use super::reads::{Reads, Scanner};
-use crate::model::{ClassId, Classes, Content, Definition, Model};
-use crate::syntax::aspect::Caching;
+use crate::model::{ClassId, Classes, Content, Definition, Model, Source};
+use crate::syntax::aspect::{AttributeKind, Caching, Gift, OnCycle};
 
 pub struct Unit {
     pub role: Role,
     /// The class of the nodes that it has a value for.
     pub host: ClassId,
-    /// The attribute whose declaration gives its types.
-    pub attribute: usize,
+    /// The attribute that it is, or works for. Rewrites have none.
+    pub attribute: Option<usize>,
+    /// `Lazy` also if it cannot do without a cache.
+    pub caching: Caching,
     pub has_params: bool,
     pub is_circular: bool,
     /// The units that it reads, in order and each once.
@@ -32,6 +37,8 @@ pub enum Role {
     Equation(usize),
     /// Who contributes to whom, for a collection with targets.
     Survey,
+    /// The rules of this rewriter.
+    Rewrites(usize),
 }
 
 /// One piece of user code in a unit.
@@ -41,6 +48,8 @@ pub(super) struct Body {
     /// It runs more than once for one such node.
     pub is_repeated: bool,
     pub reads: Reads,
+    /// The synthesized equation that it is.
+    pub equation: Option<usize>,
 }
 
 pub(super) fn collect(model: &Model<'_>) -> Vec<Unit> {
@@ -65,6 +74,7 @@ pub(super) fn collect(model: &Model<'_>) -> Vec<Unit> {
             units.push(survey);
         }
     }
+    units.extend((0..model.rewriters.len()).map(|rewriter| collector.rewrites(rewriter)));
     units
 }
 
@@ -79,46 +89,88 @@ impl Collector<'_, '_> {
         let (syntax, host) = (attribute.syntax, attribute.written.class);
         let mut bodies: Vec<Body> =
             syntax.start.iter().map(|start| self.body(host, start.stream())).collect();
-        let mut role = Role::Attribute;
+        let (mut role, mut homes) = (Role::Attribute, Vec::new());
         match &attribute.definition {
-            Definition::Synthesized(equations) => bodies.extend(equations.iter().map(|&equation| {
-                let classes = model.equations[equation].serves.iter().map(|served| served.class).collect();
-                Body { classes, ..self.equation(equation) }
-            })),
-            Definition::Inherited { .. } if syntax.caching == Caching::Chosen && !syntax.is_circular => {
+            Definition::Synthesized(cases) => {
+                for case in cases {
+                    match case.source {
+                        Source::Equation(equation) => {
+                            let (classes, reads) = (case.classes.clone(), self.equation(equation));
+                            bodies.push(Body {
+                                classes,
+                                is_repeated: false,
+                                reads,
+                                equation: Some(equation),
+                            });
+                        }
+                        Source::Attribute(home) => homes.push(home),
+                        Source::Stored(_) => {}
+                    }
+                }
+            }
+            Definition::Inherited { .. }
+                if syntax.caching == Caching::Chosen && syntax.cycle == OnCycle::Nothing =>
+            {
                 role = Role::Forwarder;
             }
             &Definition::Inherited { family } => {
                 let equations = model.families[family].equations.iter();
-                bodies
-                    .extend(equations.map(|&equation| Body { is_repeated: true, ..self.equation(equation) }));
+                bodies.extend(equations.map(|&equation| self.inherited_body(equation, true)));
             }
             Definition::Collection { contributions, .. } => {
                 let is_surveyed = self.is_surveyed(id);
-                for contribution in contributions.iter().map(|&id| &model.contributions[id]) {
-                    let condition = contribution.syntax.condition.iter().filter(|_| !is_surveyed);
-                    let parts = condition.chain([&contribution.syntax.value.tokens]);
-                    bodies.extend(parts.map(|tokens| self.body(contribution.written.class, tokens.clone())));
+                for &contribution in contributions {
+                    bodies.extend(self.choice(contribution).filter(|_| !is_surveyed));
+                    let contribution = &model.contributions[contribution];
+                    if let Gift::Value(value) = &contribution.syntax.gift {
+                        bodies.push(self.body(contribution.written.class, value.tokens.clone()));
+                    }
                 }
             }
         }
-        Unit { is_circular: syntax.is_circular, ..self.unit(role, host, id, bodies) }
+        let mut unit = self.unit(role, host, Some(id), bodies);
+        unit.is_circular = syntax.cycle != OnCycle::Nothing;
+        // What another declaration computes for some classes is work that this one's bodies do not show.
+        let needs_cache = unit.is_circular || !homes.is_empty();
+        if needs_cache && unit.caching == Caching::Chosen {
+            unit.caching = Caching::Lazy;
+        }
+        unit.reads.extend(homes);
+        unit
+    }
+
+    /// The code that decides whether a contribution is made, and to whom.
+    fn choice(&self, id: usize) -> impl Iterator<Item = Body> {
+        let contribution = &self.model.contributions[id];
+        let syntax = contribution.syntax;
+        let nta = if let Gift::Nta(name, arguments) = &syntax.gift {
+            Some(quote!(self.#name #arguments))
+        } else {
+            None
+        };
+        let parts = syntax.condition.iter().chain(syntax.target.iter().map(|target| &target.tokens)).cloned();
+        parts.chain(nta).map(|tokens| self.body(contribution.written.class, tokens))
+    }
+
+    fn rewrites(&self, id: usize) -> Unit {
+        let rewriter = &self.model.rewriters[id];
+        let rules: BTreeSet<usize> = rewriter.cases.iter().flat_map(|(_, rules)| rules).copied().collect();
+        let bodies = rules.into_iter().map(|rule| &self.model.rules[rule]).flat_map(|rule| {
+            let parts = rule.syntax.condition.iter().cloned().chain([rule.syntax.body.stream()]);
+            parts.map(|tokens| self.body(rule.written.class, tokens))
+        });
+        Unit { is_circular: true, ..self.unit(Role::Rewrites(id), rewriter.host, None, bodies.collect()) }
     }
 
     fn inherited_equation(&self, attribute: usize, id: usize) -> Unit {
         let equation = &self.model.equations[id];
-        let has_index = equation.syntax.child.as_ref().is_some_and(|child| child.index.is_some());
+        let has_index = equation.has_index;
         let host = match equation.component.map(|component| &self.model.classes[component].content) {
             _ if !has_index => equation.written.class,
             Some(&Content::Children(_, element)) => element,
             _ => Classes::TOP,
         };
-        self.unit(
-            Role::Equation(id),
-            host,
-            attribute,
-            vec![Body { is_repeated: has_index, ..self.equation(id) }],
-        )
+        self.unit(Role::Equation(id), host, Some(attribute), vec![self.inherited_body(id, has_index)])
     }
 
     fn survey(&self, attribute: usize) -> Option<Unit> {
@@ -126,13 +178,9 @@ impl Collector<'_, '_> {
         else {
             return None;
         };
-        let bodies = contributions.iter().map(|&id| &self.model.contributions[id]).flat_map(|contribution| {
-            let target = contribution.syntax.target.iter().map(|target| &target.tokens);
-            let parts = contribution.syntax.condition.iter().chain(target);
-            parts.map(|tokens| self.body(contribution.written.class, tokens.clone()))
-        });
+        let bodies = contributions.iter().flat_map(|&id| self.choice(id));
         self.is_surveyed(attribute)
-            .then(|| self.unit(Role::Survey, Classes::TOP, attribute, bodies.collect()))
+            .then(|| self.unit(Role::Survey, Classes::TOP, Some(attribute), bodies.collect()))
     }
 
     /// A collection needs no survey if every node that has it is the root and the target of all below it.
@@ -143,34 +191,51 @@ impl Collector<'_, '_> {
         };
         let is_root = match *root {
             Some(root) => model.classes.is_a(host, root),
-            None => {
-                let roots = model.classes.roots();
-                model.classes.concrete(host).all(|class| roots.contains(&class))
-            }
+            None => model.classes.concrete(host).all(|class| model.roots.contains(&class)),
         };
         !is_root || contributions.iter().any(|&id| model.contributions[id].syntax.target.is_some())
     }
 
-    fn unit(&self, role: Role, host: ClassId, attribute: usize, bodies: Vec<Body>) -> Unit {
+    fn unit(&self, role: Role, host: ClassId, attribute: Option<usize>, bodies: Vec<Body>) -> Unit {
         let mut reads: Vec<usize> =
             bodies.iter().flat_map(|body| &body.reads.sites).map(|site| site.attribute).collect();
         reads.sort_unstable();
         reads.dedup();
-        let has_params = !self.model.attributes[attribute].syntax.params.is_empty();
-        Unit { role, host, attribute, has_params, is_circular: false, reads, bodies }
+        let declared = attribute.map(|id| &self.model.attributes[id]);
+        let has_params = declared.is_some_and(|it| !it.syntax.params.is_empty());
+        let caching = declared
+            .filter(|it| !it.is_lent && it.syntax.kind != AttributeKind::Collection)
+            .map_or(Caching::Lazy, |it| it.syntax.caching);
+        Unit { role, host, attribute, caching, has_params, is_circular: false, reads, bodies }
     }
 
-    fn equation(&self, id: usize) -> Body {
-        let equation = &self.model.equations[id];
-        let mut body = self.body(equation.written.class, equation.syntax.body.stream());
-        if let Some(overridden) = equation.overrides {
-            body.reads.absorb(self.equation(overridden).reads);
+    /// What an equation reads, with those that it runs.
+    fn equation(&self, id: usize) -> Reads {
+        let scan = |id: usize| {
+            let equation = &self.model.equations[id];
+            let mut reads = self.scanner.scan(equation.written.class, equation.syntax.body.stream());
+            let others: Vec<usize> = equation.overrides.into_iter().chain(equation.refines).collect();
+            reads.is_opaque |= usize::from(reads.runs_other) != others.len();
+            (reads, others)
+        };
+        let ((mut reads, mut waiting), mut seen) = (scan(id), BTreeSet::new());
+        while let Some(other) = waiting.pop() {
+            if seen.insert(other) {
+                let (more, others) = scan(other);
+                reads.absorb(more);
+                waiting.extend(others);
+            }
         }
-        body
+        reads
+    }
+
+    fn inherited_body(&self, id: usize, is_repeated: bool) -> Body {
+        let classes = self.model.classes.concrete(self.model.equations[id].written.class).collect();
+        Body { classes, is_repeated, reads: self.equation(id), equation: None }
     }
 
     fn body(&self, class: ClassId, tokens: TokenStream) -> Body {
         let classes = self.model.classes.concrete(class).collect();
-        Body { classes, is_repeated: false, reads: self.scanner.scan(class, tokens) }
+        Body { classes, is_repeated: false, reads: self.scanner.scan(class, tokens), equation: None }
     }
 }

@@ -3,10 +3,10 @@
 //! Invariant: classes are in preorder with siblings by name, so the concrete classes below any but a union
 //! have consecutive numbers, and the order of files and declarations changes nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 
-use super::TokenType;
+use super::{Aspect, TokenType};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::grammar::{Count, File, Marks};
@@ -17,6 +17,11 @@ pub struct Classes {
     pub(super) components: Vec<Component>,
     /// By Rust name.
     pub(super) by_name: BTreeMap<String, ClassId>,
+    pub(super) components_by_name: BTreeMap<String, Vec<ComponentId>>,
+    /// The NTAs of the grammar, each with a topmost class that computes it, and where that says so.
+    pub(super) ntas: Vec<(ClassId, ComponentId, Span)>,
+    /// The names in Rust that an error has touched. There are none in a grammar without errors.
+    pub(super) doubtful: BTreeSet<String>,
     /// One more than the largest place.
     pub places: usize,
     /// `Element` is another name for `ASTNode`.
@@ -34,6 +39,8 @@ pub struct Class {
     /// As written in the grammar.
     pub name: String,
     pub rust: String,
+    /// The name of its constructor, unless it is abstract.
+    pub constructor: String,
     /// `ASTNode` is declared nowhere.
     pub span: Option<Span>,
     /// From 1, unless it is abstract.
@@ -43,10 +50,14 @@ pub struct Class {
     pub is_sum: bool,
     /// It is a sum whose members do not begin with its record.
     pub is_union: bool,
+    /// It is a union that an aspect declares.
+    pub is_interface: bool,
     /// The grammar asks it to count modifications.
     pub is_counted: bool,
-    /// Its own and inherited components, in order.
+    /// The components that its nodes store, its own and inherited ones, in order.
     pub components: Vec<ComponentId>,
+    /// The others, which are NTAs: those of the grammar, and then those of aspects by name.
+    pub computed: Vec<ComponentId>,
     /// Itself and all types that include it, the most specific first.
     pub supertypes: Vec<ClassId>,
     /// The concrete classes that are of this type, in the order of their numbers.
@@ -54,6 +65,8 @@ pub struct Class {
 }
 
 pub struct Component {
+    /// As written.
+    pub(super) name: String,
     /// The accessor's name.
     pub rust: String,
     pub span: Span,
@@ -61,6 +74,8 @@ pub struct Component {
     pub owner: ClassId,
     pub content: Content,
     pub marks: Marks,
+    /// Some class stores it, so the owner's record has room for it.
+    pub is_stored: bool,
     /// Its place in the first concrete class at or below the owner. Those of the others follow.
     pub(super) first_place: usize,
 }
@@ -74,9 +89,23 @@ pub enum Content {
 impl Classes {
     pub const TOP: ClassId = ClassId(0);
 
-    /// Checks `files` as one grammar.
-    pub fn new(files: &[File]) -> Result<Self, Vec<Diagnostic>> {
-        super::declare::classes(files)
+    /// Checks `files` as one grammar, with the interfaces of `aspects`. After errors it has what could be made
+    /// of them, if that is of use for finding more.
+    pub fn new(files: &[File], aspects: &[Aspect<'_>], errors: &mut Vec<Diagnostic>) -> Option<Self> {
+        super::declare::classes(files, aspects, errors)
+    }
+
+    /// Whether an error has touched `class` or a supertype, so that another about it could be an echo.
+    pub(super) fn is_doubtful(&self, class: ClassId) -> bool {
+        self[class]
+            .supertypes
+            .iter()
+            .any(|&above| above != Self::TOP && self.doubtful.contains(&self[above].rust))
+    }
+
+    pub(super) fn unknown(&self, span: Span, name: &str) -> Diagnostic {
+        Diagnostic::new(span, format!("the grammar has no class `{name}`"))
+            .suggest(name, self.by_name.keys().map(String::as_str))
     }
 
     /// The class with this Rust name.
@@ -84,9 +113,28 @@ impl Classes {
         self.by_name.get(name).copied()
     }
 
-    /// The component of `class`, its own or inherited, with this accessor.
+    /// The class with this name in the grammar.
+    pub(super) fn named(&self, name: &str) -> Option<ClassId> {
+        let spellings =
+            std::iter::successors(Some(crate::names::identifier(name)), |rust| Some(format!("{rust}_")));
+        spellings
+            .map_while(|rust| self.find(&rust))
+            .find(|&class| class == Self::TOP || self[class].name == name)
+    }
+
+    /// The component that `class` stores, its own or inherited, with this accessor.
     pub fn component(&self, class: ClassId, name: &str) -> Option<ComponentId> {
         self[class].components.iter().copied().find(|&component| self[component].rust == name)
+    }
+
+    /// The same for an NTA.
+    pub fn computed(&self, class: ClassId, name: &str) -> Option<ComponentId> {
+        self[class].computed.iter().copied().find(|&component| self[component].rust == name)
+    }
+
+    /// The components of any class that have this accessor.
+    pub(super) fn components_named(&self, name: &str) -> impl Iterator<Item = &Component> {
+        self.components_by_name.get(name).into_iter().flatten().map(|&id| &self[id])
     }
 
     /// The components that all members of a sum type have alike, and the fields that were given to all those of
@@ -146,24 +194,40 @@ impl Classes {
             || self.concrete(one).any(|class| self.is_a(class, other))
     }
 
-    /// The components of `class` that hold children, in order.
+    /// The classes whose records must have a field for all nodes of the type `class` to have it.
+    pub fn with_record(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
+        let is_union = self[class].is_union;
+        self.concrete(class).filter(move |_| is_union).chain((!is_union).then_some(class))
+    }
+
+    /// The components in which `class` stores children, in order.
     pub fn children(&self, class: ClassId) -> impl DoubleEndedIterator<Item = (ComponentId, Count, ClassId)> {
-        self[class].components.iter().filter_map(|&component| match self[component].content {
+        self[class].components.iter().filter_map(|&component| self.edge(component))
+    }
+
+    /// Those, and then its NTAs that are nodes.
+    pub fn edges(&self, class: ClassId) -> impl Iterator<Item = (ComponentId, Count, ClassId)> {
+        self.children(class).chain(self[class].computed.iter().filter_map(|&component| self.edge(component)))
+    }
+
+    fn edge(&self, component: ComponentId) -> Option<(ComponentId, Count, ClassId)> {
+        match self[component].content {
             Content::Children(count, child) => Some((component, count, child)),
             Content::Token(_) => None,
-        })
+        }
     }
 
     /// The number that a child in `component` of the concrete `class` carries. A root carries 0.
     pub fn place(&self, class: ClassId, component: ComponentId) -> u16 {
         let component = &self[component];
-        component.first_place as u16 + (self.number(class) - self.number(self[component.owner].concrete[0]))
+        (component.first_place + self[component.owner].concrete.partition_point(|&other| other < class))
+            as u16
     }
 
-    /// By class: whether some component has it as the type of its children. `ASTNode` does not count.
+    /// By class: whether some class stores children of that type. `ASTNode` does not count.
     pub fn child_types(&self) -> Vec<bool> {
         let mut is_child = vec![false; self.classes.len()];
-        for component in &self.components {
+        for component in self.components.iter().filter(|component| component.is_stored) {
             if let Content::Children(_, child) = component.content {
                 is_child[child.0] = child != Self::TOP;
             }
@@ -171,12 +235,29 @@ impl Classes {
         is_child
     }
 
-    /// The concrete classes that are nobody's child, unless as an `ASTNode`.
-    pub fn roots(&self) -> Vec<ClassId> {
+    /// The concrete classes that are nobody's child, unless as an `ASTNode`, or in an NTA somewhere below themselves.
+    pub(super) fn roots(&self) -> Vec<ClassId> {
         let is_child = self.child_types();
-        self.concrete(Self::TOP)
-            .filter(|&class| !self[class].supertypes.iter().any(|above| is_child[above.0]))
-            .collect()
+        let ntas: Vec<(ClassId, ClassId)> = (self.concrete(Self::TOP))
+            .flat_map(|host| self[host].computed.iter().filter_map(move |&it| Some((host, self.edge(it)?.2))))
+            .filter(|&(_, ty)| ty != Self::TOP && !is_child[ty.0])
+            .collect();
+        let is_root = |&class: &ClassId| {
+            let (mut hosts, mut below) = (ntas.iter().filter(|&&(_, ty)| self.is_a(class, ty)), None);
+            !self[class].supertypes.iter().any(|above| is_child[above.0])
+                && hosts.all(|(host, _)| below.get_or_insert_with(|| self.at_or_below(class)).contains(host))
+        };
+        self.concrete(Self::TOP).filter(is_root).collect()
+    }
+
+    /// The concrete classes that can be in a subtree whose top is of the concrete class `top`.
+    fn at_or_below(&self, top: ClassId) -> BTreeSet<ClassId> {
+        let (mut found, mut entered, mut waiting) = (BTreeSet::from([top]), BTreeSet::new(), vec![top]);
+        while let Some(host) = waiting.pop() {
+            let types = self.edges(host).map(|(.., ty)| ty).filter(|&ty| entered.insert(ty));
+            waiting.extend(types.flat_map(|ty| self.concrete(ty)).filter(|&class| found.insert(class)));
+        }
+        found
     }
 }
 

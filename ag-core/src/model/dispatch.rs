@@ -2,86 +2,131 @@
 
 use std::collections::BTreeMap;
 
-use super::{Attribute, ClassId, Definition, Model, Served};
+use super::weave::Weaver;
+use super::{Attribute, Case, ClassId, Definition, Model, Source, Written};
 use crate::diagnostic::Diagnostic;
-use crate::syntax::aspect::Item;
+use crate::syntax::aspect::{AttributeKind, Caching, Item, OnCycle};
 
 const MOST_SHOWN: usize = 20;
 
-/// Fills in whom each equation serves. `is_sound` says whether all of an attribute's items were woven.
-pub(super) fn resolve(
-    model: &mut Model<'_>,
-    is_sound: impl Fn(&Attribute<'_>) -> bool,
-    errors: &mut Vec<Diagnostic>,
-) {
-    let (classes, mut served) = (&model.classes, Vec::new());
-    let mut choose = |class: ClassId, candidates: Vec<usize>| {
-        let is_echo =
-            candidates.first().is_some_and(|&it| !is_sound(&model.attributes[model.equations[it].attribute]));
-        best(model, class, &candidates)
-            .map_err(|error| errors.extend((!is_echo).then_some(error)))
-            .unwrap_or(candidates.last().copied())
-    };
-    let mut missing = Vec::new();
-    for attribute in &model.attributes {
-        let Definition::Synthesized(equations) = &attribute.definition else { continue };
-        let (mut candidates, mut without) = (by_class(model, equations), Vec::new());
-        for class in classes.concrete(attribute.written.class) {
-            match choose(class, candidates.remove(&class).unwrap_or_default()) {
-                Some(equation) => served.push((equation, Served { class, component: None })),
-                None => without.push(class),
+impl Weaver<'_, '_> {
+    pub(super) fn dispatch(&mut self) {
+        for (name, attributes) in std::mem::take(&mut self.by_name) {
+            let equations = self.model.by_class(self.synthesized.get(&name).map_or(&[], Vec::as_slice));
+            for &id in &attributes {
+                if self.model.attributes[id].syntax.kind == AttributeKind::Synthesized {
+                    self.model.attributes[id].definition =
+                        Definition::Synthesized(self.cases(id, &attributes, &equations));
+                }
             }
         }
-        missing.extend(
-            (!without.is_empty() && is_sound(attribute)).then(|| no_equation(model, attribute, &without)),
-        );
-    }
-    for (class, equations) in model.families.iter().flat_map(|family| by_class(model, &family.equations)) {
-        for (component, ..) in classes.children(class) {
-            let applies = |&id: &usize| {
-                model.equations[id]
-                    .component
-                    .is_none_or(|named| classes[named].rust == classes[component].rust)
-            };
-            let equation = choose(class, equations.iter().copied().filter(applies).collect());
-            served.extend(equation.map(|equation| (equation, Served { class, component: Some(component) })));
+        for family in 0..self.model.families.len() {
+            for (class, equations) in self.model.by_class(&self.model.families[family].equations) {
+                for (component, ..) in self.model.classes.edges(class).collect::<Vec<_>>() {
+                    let (model, classes) = (&self.model, &self.model.classes);
+                    let applies = |&id: &usize| {
+                        model.equations[id]
+                            .component
+                            .is_none_or(|named| classes[named].rust == classes[component].rust)
+                    };
+                    if let Some(equation) =
+                        self.choose(class, equations.iter().copied().filter(applies).collect())
+                    {
+                        self.model.equations[equation].serves.push((class, component));
+                    }
+                }
+            }
         }
     }
-    errors.extend(missing);
-    served.into_iter().for_each(|(equation, served)| model.equations[equation].serves.push(served));
-}
 
-/// For each concrete class, those of `equations` that are written for it or a supertype.
-fn by_class(model: &Model<'_>, equations: &[usize]) -> BTreeMap<ClassId, Vec<usize>> {
-    let mut by_class = BTreeMap::<_, Vec<usize>>::new();
-    for &id in equations {
-        model
-            .classes
-            .concrete(model.equations[id].written.class)
-            .for_each(|class| by_class.entry(class).or_default().push(id));
+    /// `namesakes` include the attribute, and `equations` are those of all of them.
+    fn cases(
+        &mut self,
+        id: usize,
+        namesakes: &[usize],
+        equations: &BTreeMap<ClassId, Vec<usize>>,
+    ) -> Vec<Case> {
+        let (mut cases, mut without) = (BTreeMap::<Source, Vec<ClassId>>::new(), Vec::new());
+        for class in self.model.classes.concrete(self.model.attributes[id].written.class).collect::<Vec<_>>()
+        {
+            let (classes, attributes) = (&self.model.classes, &self.model.attributes);
+            let declared =
+                namesakes.iter().copied().filter(|&it| classes.is_a(class, attributes[it].written.class));
+            let home = declared.min_by_key(|&it| {
+                let Attribute { syntax, written, .. } = attributes[it];
+                let is_unmarked = (syntax.caching, syntax.cycle) == (Caching::Chosen, OnCycle::Nothing);
+                (is_unmarked, classes[written.class].is_union, written.class)
+            });
+            let source = match (home, attributes[id].component) {
+                (Some(home), _) if home != id => Some(Source::Attribute(home)),
+                (_, Some(component)) if classes[class].components.contains(&component) => {
+                    Some(Source::Stored(component))
+                }
+                _ => self
+                    .choose(class, equations.get(&class).cloned().unwrap_or_default())
+                    .map(Source::Equation),
+            };
+            match source {
+                Some(source) => cases.entry(source).or_default().push(class),
+                None => without.extend((!self.model.classes.is_doubtful(class)).then_some(class)),
+            }
+        }
+        let attribute = &self.model.attributes[id];
+        if !without.is_empty() && !self.incomplete.contains(&attribute.name) {
+            self.errors.push(no_equation(&self.model, attribute, &without));
+        }
+        cases.into_iter().rev().map(|(source, classes)| Case { classes, source }).collect()
     }
-    by_class
+
+    fn choose(&mut self, class: ClassId, candidates: Vec<usize>) -> Option<usize> {
+        let any = candidates.last().copied()?;
+        self.model.most_specific(candidates).unwrap_or_else(|[rival, best]| {
+            let (classes, attribute) =
+                (&self.model.classes, &self.model.attributes[self.model.equations[any].attribute]);
+            let name = &classes[class].rust;
+            let message = format!(
+                "`{name}` is both a `{}` and a `{}`, and each has an equation for `{}`",
+                rival.item.class, best.item.class, best.item.name
+            );
+            let error = Diagnostic::new(best.span(), message).related(rival.span(), "the other one");
+            if !self.incomplete.contains(&attribute.name) && !classes.is_doubtful(class) {
+                self.errors.push(error.help(format!("give `{name}` an equation of its own")));
+            }
+            Some(any)
+        })
+    }
 }
 
-/// The equation of the most specific class, and within one class that for a named child.
-fn best(model: &Model<'_>, class: ClassId, candidates: &[usize]) -> Result<Option<usize>, Diagnostic> {
-    let (classes, class_of) = (&model.classes, |id: usize| model.equations[id].written.class);
-    let rank =
-        |&id: &usize| (classes[class_of(id)].supertypes.len(), model.equations[id].component.is_some());
-    let Some(best) = candidates.iter().copied().max_by_key(rank) else { return Ok(None) };
-    let Some(&rival) = candidates.iter().find(|&&other| !classes.is_a(class_of(best), class_of(other)))
-    else {
-        return Ok(Some(best));
-    };
-    let (best, rival, name) =
-        (model.equations[best].written, model.equations[rival].written, &classes[class].rust);
-    let message = format!(
-        "`{name}` is both a `{}` and a `{}`, and each has an equation for `{}`",
-        rival.item.class, best.item.class, best.item.name
-    );
-    Err(Diagnostic::new(best.span(), message)
-        .related(rival.span(), "the other one")
-        .help(format!("give `{name}` an equation of its own")))
+impl<'s> Model<'s> {
+    /// For each concrete class, those of `equations` that are written for it or a supertype.
+    fn by_class(&self, equations: &[usize]) -> BTreeMap<ClassId, Vec<usize>> {
+        let mut by_class = BTreeMap::<_, Vec<usize>>::new();
+        for &id in equations {
+            self.classes
+                .concrete(self.equations[id].written.class)
+                .for_each(|class| by_class.entry(class).or_default().push(id));
+        }
+        by_class
+    }
+
+    /// The equation of the most specific class, or else of the most specific interface; and within one class
+    /// that for a named child. The error has two that neither goes before.
+    pub(super) fn most_specific(
+        &self,
+        mut candidates: Vec<usize>,
+    ) -> Result<Option<usize>, [Written<'s>; 2]> {
+        let (classes, class_of) = (&self.classes, |id: usize| self.equations[id].written.class);
+        if candidates.iter().any(|&id| !classes[class_of(id)].is_interface) {
+            candidates.retain(|&id| !classes[class_of(id)].is_interface);
+        }
+        let rank =
+            |&id: &usize| (classes[class_of(id)].supertypes.len(), self.equations[id].component.is_some());
+        let Some(best) = candidates.iter().copied().max_by_key(rank) else { return Ok(None) };
+        match candidates.into_iter().find(|&other| !classes.is_a(class_of(best), class_of(other))) {
+            Some(rival) => Err([rival, best].map(|id| self.equations[id].written)),
+            None => Ok(Some(best)),
+        }
+    }
 }
 
 fn no_equation(model: &Model<'_>, attribute: &Attribute<'_>, without: &[ClassId]) -> Diagnostic {

@@ -1,12 +1,13 @@
-//! Says the attributes of a `.parseq` file as an aspect, which is then woven like any other.
+//! Says the attributes that a grammar file declares as an aspect, which is then woven like any other. Those are
+//! the NTAs of an `.ast` file, and the implemented attributes of a `.parseq` file.
 
 use std::collections::BTreeMap;
 use std::iter;
 
-use super::{ClassId, Classes, TokenType};
+use super::{ClassId, Classes, Content, TokenType};
 use crate::names;
-use crate::source::{Sources, Span};
-use crate::syntax::grammar::{Implemented, JavaType};
+use crate::source::{FileId, Sources, Span};
+use crate::syntax::grammar::{Count, File, Implemented, JavaType};
 
 pub struct Aspect {
     /// The inside of the `aspect!` block. Each item is on the line of its original, so that messages name that.
@@ -16,15 +17,42 @@ pub struct Aspect {
 }
 
 impl Aspect {
-    /// `attributes` are of one file, and there is at least one.
-    pub fn new(attributes: &[Implemented], classes: &Classes, sources: &Sources) -> Self {
+    /// The aspect of each file that needs one. An NTA is left out if `is_declared` has its class and its name.
+    pub fn all(
+        files: &[File],
+        classes: &Classes,
+        is_declared: impl Fn(&str, &str) -> bool,
+        sources: &Sources,
+    ) -> Vec<(FileId, Self)> {
+        let mut items = Vec::new();
+        for file in files {
+            let attributes: Vec<_> =
+                file.implemented.iter().filter_map(|it| Some((classes.named(&it.class.text)?, it))).collect();
+            let named = attributes.iter().zip(method_names(&attributes, classes));
+            items.extend(named.map(|(&(class, attribute), name)| {
+                (attribute.name.span, item(class, attribute, &name, classes))
+            }));
+        }
+        for &(class, component, span) in &classes.ntas {
+            let (class, name) = (&classes[class].rust, &classes[component].rust);
+            let (mark, result) = nta_form(&classes[component].content, classes);
+            let item = format!("#[doc = \"An NTA of the grammar.\"] {mark} {class}.{name}() -> {result}; ");
+            items.extend((!is_declared(class, name)).then_some((span, item)));
+        }
+        items.sort();
+        items
+            .chunk_by(|one, next| one.0.file == next.0.file)
+            .map(|items| (items[0].0.file, Self::new(items, sources)))
+            .collect()
+    }
+
+    fn new(items: &[(Span, String)], sources: &Sources) -> Self {
         let (mut text, mut origins, mut done) = (String::new(), Vec::new(), 0);
-        for (attribute, name) in attributes.iter().zip(method_names(attributes, classes)) {
-            let span = attribute.name.span;
+        for (span, item) in items {
             let between = sources[span.file].text[done..span.start].replace("\r\n", "\n");
             text.extend(between.matches(['\n', '\r']).map(|_| '\n'));
-            origins.push((text.len(), span));
-            text += &item(attribute, &name, classes);
+            origins.push((text.len(), *span));
+            text += item;
             done = span.start;
         }
         Self { text, origins }
@@ -36,11 +64,28 @@ impl Aspect {
     }
 }
 
+/// The keywords and the result type that declare a component as an attribute.
+pub(super) fn nta_form(content: &Content, classes: &Classes) -> (&'static str, String) {
+    let owned = |ty: &TokenType| ty.rust(&|class| format!("::ag_runtime::Id<{}>", classes[class].rust));
+    let optional = |class: ClassId| format!("::core::option::Option<&{}>", classes[class].rust);
+    match content {
+        &Content::Children(Count::One, class) => ("syn nta", format!("&{}", classes[class].rust)),
+        &Content::Children(Count::Optional, class) => ("syn nta", optional(class)),
+        &Content::Children(Count::List, class) => {
+            ("syn nta", format!("::ag_runtime::List<{}>", classes[class].rust))
+        }
+        Content::Token(TokenType::Text) => ("lazy syn", "&str".into()),
+        Content::Token(ty @ (TokenType::Symbol | TokenType::Primitive(_))) => ("lazy syn", owned(ty)),
+        &Content::Token(TokenType::Reference(class)) => ("lazy syn", optional(class)),
+        Content::Token(TokenType::List(element)) => ("lazy syn", format!("&[{}]", owned(element))),
+        Content::Token(ty) => ("lazy syn", format!("&{}", owned(ty))),
+    }
+}
+
 /// Rust has no overloading, so an attribute that overloads an earlier one has its number of parameters appended.
-fn method_names(attributes: &[Implemented], classes: &Classes) -> Vec<String> {
+fn method_names(attributes: &[(ClassId, &Implemented)], classes: &Classes) -> Vec<String> {
     let mut named = BTreeMap::<String, Vec<(ClassId, Vec<TokenType>)>>::new();
-    let name = |attribute: &Implemented| {
-        let class = classes.find(&names::identifier(&attribute.class.text)).expect("the class was checked");
+    let name = |&(class, attribute): &(ClassId, &Implemented)| {
         let params: Vec<_> = attribute.params.iter().flatten().map(|(_, ty)| resolve(ty, classes)).collect();
         let is_free = |name: &String| {
             named
@@ -60,10 +105,10 @@ fn method_names(attributes: &[Implemented], classes: &Classes) -> Vec<String> {
 }
 
 fn resolve(ty: &JavaType, classes: &Classes) -> TokenType {
-    TokenType::new(ty, &|name| classes.find(&names::identifier(name)))
+    TokenType::new(ty, &|name| classes.named(name))
 }
 
-fn item(attribute: &Implemented, name: &str, classes: &Classes) -> String {
+fn item(class: ClassId, attribute: &Implemented, name: &str, classes: &Classes) -> String {
     let owned = |ty: &TokenType| ty.rust(&|class: ClassId| format!("&{}", classes[class].rust));
     let borrowed = |ty: &TokenType| match ty {
         TokenType::Text => "&str".to_owned(),
@@ -89,7 +134,7 @@ fn item(attribute: &Implemented, name: &str, classes: &Classes) -> String {
         ty if is_cached => borrowed(&ty),
         ty => owned(&ty),
     };
-    let class = names::identifier(&attribute.class.text);
+    let class = &classes[class].rust;
     let circular = attribute.start.as_ref().map(|start| format!(" circular [{start}()]")).unwrap_or_default();
     let (mark, function) = (if is_cached { "lazy" } else { "uncached" }, &attribute.function);
     let head = format!("{mark} syn {class}.{name}({})", declared.join(", "));

@@ -72,7 +72,7 @@ impl TokenType {
             "SortedSet" | "TreeSet" if is_container => Self::SortedSet(Box::new(argument(0))),
             "Map" | "HashMap" if is_container => Self::Map(Box::new([argument(0), argument(1)])),
             "SortedMap" | "TreeMap" if is_container => Self::SortedMap(Box::new([argument(0), argument(1)])),
-            "Optional" if is_container => Self::Optional(Box::new(argument(0))),
+            "Optional" | "Opt" if is_container => Self::Optional(Box::new(argument(0))),
             _ => match primitive.filter(|_| is_standard) {
                 Some((rust, _)) => Self::Primitive(rust),
                 // By its last name alone it would be taken for the class.
@@ -88,20 +88,20 @@ impl TokenType {
 
     /// The type in Rust, with full paths. `node` spells a reference to a node of a class.
     pub fn rust(&self, node: &dyn Fn(ClassId) -> String) -> String {
-        let (name, arguments) = match self {
-            Self::Text => ("::std::string::String", &[][..]),
-            Self::Symbol => ("::ag_runtime::Symbol", &[][..]),
+        let name = match self {
+            Self::Text => "::std::string::String",
+            Self::Symbol => "::ag_runtime::Symbol",
             Self::Primitive(name) => return format!("::core::primitive::{name}"),
-            Self::List(part) => ("::std::vec::Vec", from_ref(&**part)),
-            Self::Set(part) => ("::std::collections::HashSet", from_ref(&**part)),
-            Self::SortedSet(part) => ("::std::collections::BTreeSet", from_ref(&**part)),
-            Self::Map(parts) => ("::std::collections::HashMap", &parts[..]),
-            Self::SortedMap(parts) => ("::std::collections::BTreeMap", &parts[..]),
-            Self::Optional(part) => ("::core::option::Option", from_ref(&**part)),
+            Self::List(_) => "::std::vec::Vec",
+            Self::Set(_) => "::std::collections::HashSet",
+            Self::SortedSet(_) => "::std::collections::BTreeSet",
+            Self::Map(_) => "::std::collections::HashMap",
+            Self::SortedMap(_) => "::std::collections::BTreeMap",
+            Self::Optional(_) => "::core::option::Option",
             Self::Reference(class) => return node(*class),
-            Self::Named(name, arguments) => (name.as_str(), &arguments[..]),
+            Self::Named(name, _) => name,
         };
-        let arguments: Vec<String> = arguments.iter().map(|argument| argument.rust(node)).collect();
+        let arguments: Vec<String> = self.parts().iter().map(|argument| argument.rust(node)).collect();
         if arguments.is_empty() { name.into() } else { format!("{name}<{}>", arguments.join(", ")) }
     }
 
@@ -111,16 +111,25 @@ impl TokenType {
         full.split_inclusive(['<', ' ']).map(|part| part.rsplit("::").next().unwrap_or(part)).collect()
     }
 
+    /// The names in it that the user must bring into scope.
+    pub fn imports(&self) -> Vec<&str> {
+        let own = if let Self::Named(name, _) = self { Some(name.as_str()) } else { None };
+        own.into_iter().chain(self.parts().iter().flat_map(Self::imports)).collect()
+    }
+
+    fn parts(&self) -> &[Self] {
+        match self {
+            Self::Text | Self::Symbol | Self::Primitive(_) | Self::Reference(_) => &[],
+            Self::List(part) | Self::Set(part) | Self::SortedSet(part) | Self::Optional(part) => {
+                from_ref(part)
+            }
+            Self::Map(parts) | Self::SortedMap(parts) => &parts[..],
+            Self::Named(_, parts) => parts,
+        }
+    }
+
     /// Whether a value of this type can name a node.
     pub fn holds_nodes(&self) -> bool {
-        match self {
-            Self::Text | Self::Symbol | Self::Primitive(_) => false,
-            Self::List(part) | Self::Set(part) | Self::SortedSet(part) | Self::Optional(part) => {
-                part.holds_nodes()
-            }
-            Self::Map(parts) | Self::SortedMap(parts) => parts.iter().any(Self::holds_nodes),
-            Self::Named(_, parts) => parts.iter().any(Self::holds_nodes),
-            Self::Reference(_) => true,
-        }
+        matches!(self, Self::Reference(_)) || self.parts().iter().any(Self::holds_nodes)
     }
 }

@@ -10,18 +10,24 @@ pub struct Route {
 }
 
 impl Route {
-    fn new(classes: &Classes, stops: impl IntoIterator<Item = u16>) -> Self {
+    fn new(stops: impl IntoIterator<Item = u16>, lists: &[u16]) -> Self {
         let stops: Vec<u16> = std::iter::once(0).chain(stops).collect();
-        let lists = places(classes, Classes::TOP).filter(|&(_, _, count)| count == Count::List);
-        Self { pauses: stops.iter().copied().chain(lists.map(|(place, ..)| place)).collect(), stops }
+        Self { pauses: [&stops, lists].concat(), stops }
     }
+}
+
+pub(super) fn list_places(classes: &Classes) -> Vec<u16> {
+    places(classes, Classes::TOP)
+        .filter(|&(.., count)| count == Count::List)
+        .map(|(place, ..)| place)
+        .collect()
 }
 
 /// The places in the concrete classes at or below `class`.
 fn places(classes: &Classes, class: ClassId) -> impl Iterator<Item = (u16, ComponentId, Count)> {
     classes.concrete(class).flat_map(move |host| {
         classes
-            .children(host)
+            .edges(host)
             .map(move |(component, count, _)| (classes.place(host, component), component, count))
     })
 }
@@ -41,16 +47,14 @@ pub struct Edge {
 }
 
 impl Inheritance {
-    pub(super) fn new(model: &Model<'_>, family: &Family) -> Self {
+    pub(super) fn new(model: &Model<'_>, family: &Family, lists: &[u16]) -> Self {
         let classes = &model.classes;
         let edge = |&equation: &usize| {
-            let served =
-                model.equations[equation].serves.iter().filter_map(|it| Some((it.class, it.component?)));
-            let mut served: Vec<(u16, usize)> = served
-                .map(|(host, component)| {
+            let mut served: Vec<(u16, usize)> = (model.equations[equation].serves.iter())
+                .map(|&(host, component)| {
                     (
                         classes.place(host, component),
-                        classes.children(host).take_while(|it| it.0 != component).count(),
+                        classes.edges(host).take_while(|it| it.0 != component).count(),
                     )
                 })
                 .collect();
@@ -60,7 +64,7 @@ impl Inheritance {
         };
         let edges: Vec<Edge> =
             family.equations.iter().map(edge).filter(|edge| !edge.places.is_empty()).collect();
-        Self { route: Route::new(classes, edges.iter().flat_map(|edge| edge.places.clone())), edges }
+        Self { route: Route::new(edges.iter().flat_map(|edge| edge.places.clone()), lists), edges }
     }
 }
 
@@ -79,6 +83,8 @@ pub struct Gathering {
 pub struct Visit {
     /// The numbers of the concrete classes that are visited this way.
     pub numbers: Vec<u16>,
+    /// The contributions that opt NTAs in, and the others.
+    pub ntas: Vec<usize>,
     pub contributions: Vec<usize>,
     /// The components that can have a contributor at or below them, in order.
     pub components: Vec<(ComponentId, Count)>,
@@ -90,13 +96,15 @@ impl Gathering {
         contributions: &[usize],
         root: Option<ClassId>,
         survey: Option<usize>,
+        lists: &[u16],
     ) -> Self {
         let classes = &model.classes;
         let made_by = |class: ClassId| {
-            contributions
-                .iter()
-                .copied()
-                .filter(move |&id| classes.is_a(class, model.contributions[id].written.class))
+            contributions.iter().copied().filter(move |&id| {
+                let contribution = &model.contributions[id];
+                classes.is_a(class, contribution.written.class)
+                    && contribution.nta.is_none_or(|nta| classes[class].computed.contains(&nta))
+            })
         };
         // By class: whether a node of it can be a contributor or have one below it.
         let mut matters = vec![false; classes.ids().count()];
@@ -116,19 +124,19 @@ impl Gathering {
 
         let mut visits: Vec<Visit> = Vec::new();
         for class in classes.concrete(Classes::TOP).filter(|class| waiting.binary_search(class).is_err()) {
-            let (number, contributions) = (classes.number(class), made_by(class).collect());
+            let number = classes.number(class);
+            let (ntas, contributions) = made_by(class).partition(|&id| model.contributions[id].nta.is_some());
             let entered = classes.children(class).filter(|(.., child)| matters[child.0]);
             let components = entered.map(|(component, count, _)| (component, count)).collect();
-            match visits
-                .iter_mut()
-                .find(|it| it.contributions == contributions && it.components == components)
-            {
+            match visits.iter_mut().find(|it| {
+                (&it.ntas, &it.contributions, &it.components) == (&ntas, &contributions, &components)
+            }) {
                 Some(alike) => alike.numbers.push(number),
-                None => visits.push(Visit { numbers: vec![number], contributions, components }),
+                None => visits.push(Visit { numbers: vec![number], ntas, contributions, components }),
             }
         }
         let stops = root.into_iter().flat_map(|root| places(classes, root)).map(|(place, ..)| place);
-        let tops = if root.is_some() { Vec::new() } else { classes.roots() };
-        Self { visits, survey, route: Route::new(classes, stops), tops }
+        let tops = if root.is_some() { Vec::new() } else { model.roots.clone() };
+        Self { visits, survey, route: Route::new(stops, lists), tops }
     }
 }

@@ -10,7 +10,8 @@ const SLOTS_PER_BYTE: usize = 4;
 
 #[derive(Default)]
 pub struct Record {
-    pub components: Vec<ComponentId>,
+    /// In the order in which they lie.
+    pub fields: Vec<Field>,
     /// The class, this or one above it, whose record has the node's index in a list.
     pub index_in: Option<ClassId>,
     /// The same for its modification counts.
@@ -18,8 +19,17 @@ pub struct Record {
     /// Whether a node of this concrete class can have a counting node above it.
     pub is_below_count: bool,
     pub state_bytes: usize,
-    /// The units whose values are kept here.
-    pub slots: Vec<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    Index,
+    Counts,
+    Component(ComponentId),
+    States,
+    /// A unit's number in a fixed point.
+    Member(usize),
+    Value(usize),
 }
 
 /// Where a unit that is cached in the node has its state. Its value is in its host's record.
@@ -35,24 +45,27 @@ pub struct Slot {
 pub(super) fn lay_out(classes: &Classes, schedule: &Schedule) -> (Vec<Record>, Vec<Option<Slot>>) {
     let mut records: Vec<Record> = classes.ids().map(|_| Record::default()).collect();
     for (id, component) in classes.components().iter().enumerate() {
-        records[component.owner.0].components.push(ComponentId(id));
+        records[component.owner.0]
+            .fields
+            .extend(component.is_stored.then_some(Field::Component(ComponentId(id))));
         if let Content::Children(Count::List, element) = component.content {
-            with_record(classes, element).for_each(|class| records[class.0].index_in = Some(class));
+            classes.with_record(element).for_each(|class| records[class.0].index_in = Some(class));
         }
     }
     let counted: Vec<ClassId> = classes.ids().filter(|&class| classes[class].is_counted).collect();
     let mut above: Vec<ClassId> = counted.iter().flat_map(|&class| classes.concrete(class)).collect();
-    for class in counted.into_iter().flat_map(|class| with_record(classes, class)) {
+    for class in counted.into_iter().flat_map(|class| classes.with_record(class)) {
         records[class.0].counts_in = Some(class);
     }
     while let Some(host) = above.pop() {
         let children = classes.children(host).flat_map(|(.., child)| classes.concrete(child));
         above.extend(children.filter(|child| !std::mem::replace(&mut records[child.0].is_below_count, true)));
     }
+    let mut cached = vec![Vec::new(); records.len()];
     for (id, unit) in
         schedule.units.iter().enumerate().filter(|&(id, _)| schedule.policies[id] == Policy::Inline)
     {
-        records[unit.host.0].slots.push(id);
+        cached[unit.host.0].push(id);
     }
 
     let mut slots = vec![None; schedule.units.len()];
@@ -66,7 +79,7 @@ pub(super) fn lay_out(classes: &Classes, schedule: &Schedule) -> (Vec<Record>, V
             base.map_or((class, 0, SLOTS_PER_BYTE), |base| last_bytes[base.0]);
         let record = &mut records[class.0];
         (record.index_in, record.counts_in) = (index_in.or(record.index_in), counts_in.or(record.counts_in));
-        for &unit in &record.slots {
+        for &unit in &cached[class.0] {
             if used == SLOTS_PER_BYTE {
                 (state_in, byte, used) = (class, record.state_bytes, 0);
                 record.state_bytes += 1;
@@ -76,24 +89,27 @@ pub(super) fn lay_out(classes: &Classes, schedule: &Schedule) -> (Vec<Record>, V
             used += 1;
         }
         last_bytes.push((state_in, byte, used));
+        let own = [(record.index_in, Field::Index), (record.counts_in, Field::Counts)];
+        record.fields.splice(
+            ..0,
+            own.into_iter().filter(|&(holder, _)| holder == Some(class)).map(|(_, field)| field),
+        );
+        record.fields.extend((record.state_bytes > 0).then_some(Field::States));
+        let units = cached[class.0].iter().copied();
+        record.fields.extend(
+            units
+                .clone()
+                .filter(|&unit| schedule.is_iterated[unit])
+                .map(Field::Member)
+                .chain(units.map(Field::Value)),
+        );
     }
     (records, slots)
 }
 
-/// The classes whose records must have a field for all nodes of the type `class` to have it.
-fn with_record(classes: &Classes, class: ClassId) -> impl Iterator<Item = ClassId> {
-    let is_union = classes[class].is_union;
-    classes.concrete(class).filter(move |_| is_union).chain((!is_union).then_some(class))
-}
-
 /// The concrete classes, in runs that have one layout.
 pub(super) fn alike(classes: &Classes, records: &[Record]) -> Vec<Vec<ClassId>> {
-    let adds_fields = |&class: &ClassId| {
-        let record = &records[class.0];
-        !record.components.is_empty()
-            || !record.slots.is_empty()
-            || [record.index_in, record.counts_in].contains(&Some(class))
-    };
+    let adds_fields = |&class: &ClassId| !records[class.0].fields.is_empty();
     let layout = |class: ClassId| (classes.bases(class).find(adds_fields), &classes[class].components);
     let concrete: Vec<ClassId> = classes.concrete(Classes::TOP).collect();
     concrete.chunk_by(|&one, &next| layout(one) == layout(next)).map(<[_]>::to_vec).collect()

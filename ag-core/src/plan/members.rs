@@ -37,8 +37,8 @@ pub struct Members {
     pub sort: ClassId,
     /// Attributes of supertypes that `Deref` does not reach.
     pub forwarded: Vec<usize>,
-    /// Inherited components whose accessors a trait's method would hide.
-    pub hidden: Vec<ComponentId>,
+    /// Its own stored components, and inherited ones whose accessors a trait's method would hide.
+    pub accessors: Vec<ComponentId>,
     /// See [`Classes::shared`](crate::model::Classes::shared).
     pub shared: Vec<Vec<ComponentId>>,
     /// The names of its components and attributes, which no generated method may take.
@@ -56,9 +56,9 @@ pub(super) fn members(model: &Model<'_>) -> Vec<Members> {
         let (own, shared) = (&classes[class].components, classes.shared(class));
         let components = own.iter().chain(shared.iter().map(|components| &components[0]));
         let mut taken: BTreeSet<String> = components.map(|&it| classes[it].rust.clone()).collect();
-        let is_hidden =
-            |&it: &ComponentId| classes[it].owner != class && TRAIT_METHODS.contains(&&*classes[it].rust);
-        let hidden = own.iter().copied().filter(is_hidden).collect();
+        let needs_accessor =
+            |&it: &ComponentId| classes[it].owner == class || TRAIT_METHODS.contains(&&*classes[it].rust);
+        let accessors = own.iter().copied().filter(needs_accessor).collect();
         let mut forwarded = Vec::new();
         for &above in &classes[class].supertypes {
             let is_reached = classes[class].base.is_none_or(|base| classes.is_a(base, above));
@@ -71,7 +71,7 @@ pub(super) fn members(model: &Model<'_>) -> Vec<Members> {
             }
         }
         let sort = sort(classes, class, &is_child);
-        Members { sort, forwarded, hidden, shared, taken }
+        Members { sort, forwarded, accessors, shared, taken }
     });
     members.collect()
 }

@@ -4,19 +4,19 @@ mod dispatch;
 mod layout;
 mod members;
 
+use std::collections::BTreeSet;
+
 pub use self::dispatch::{Edge, Gathering, Inheritance, Route, Visit};
-pub use self::layout::{Record, Slot};
+pub use self::layout::{Field, Record, Slot};
 pub use self::members::Members;
 use crate::analysis::{Policy, Role, Schedule};
-use crate::model::{ClassId, Definition, Model};
+use crate::model::{ClassId, ComponentId, Content, Definition, Model};
 
 pub struct Plan<'s> {
     pub model: Model<'s>,
     pub schedule: Schedule,
-    /// The units in the order of evaluation.
-    pub order: Vec<usize>,
-    /// By unit, its position in `order`.
-    pub positions: Vec<usize>,
+    /// By attribute, its position in the order of evaluation, and the attributes that it reads.
+    pub steps: Vec<(usize, Vec<usize>)>,
     /// By unit, its number at run time. The first `cached` numbers are of the units that are not `Direct`.
     pub numbers: Vec<usize>,
     pub cached: usize,
@@ -33,6 +33,10 @@ pub struct Plan<'s> {
     pub gatherings: Vec<Option<Gathering>>,
     /// By equation, for the inherited ones that are units.
     pub equation_units: Vec<Option<usize>>,
+    /// By class, the unit of its rewrites.
+    pub rewrites: Vec<Option<usize>>,
+    /// The components that hold the nodes of NTAs, in order.
+    pub ntas: Vec<ComponentId>,
 }
 
 impl<'s> Plan<'s> {
@@ -44,22 +48,44 @@ impl<'s> Plan<'s> {
         let cached = by_number.len();
         by_number.extend(direct);
         let (positions, numbers) = (inverse(&order), inverse(&by_number));
+        let is_attribute = |&unit: &usize| unit < model.attributes.len();
+        let steps = (0..model.attributes.len()).map(|id| {
+            // The other units read only attributes.
+            let (own, others): (Vec<usize>, Vec<usize>) =
+                schedule.units[id].reads.iter().partition(|unit| is_attribute(unit));
+            let reads: BTreeSet<usize> =
+                others.iter().flat_map(|&unit| &schedule.units[unit].reads).copied().chain(own).collect();
+            (positions[id], reads.into_iter().collect())
+        });
+        let (steps, classes) = (steps.collect(), &model.classes);
+        let ntas: BTreeSet<ComponentId> =
+            classes.ids().flat_map(|class| &classes[class].computed).copied().collect();
+        let ntas =
+            ntas.into_iter().filter(|&it| matches!(classes[it].content, Content::Children(..))).collect();
+        let mut rewrites = vec![None; classes.ids().count()];
         let (mut equation_units, mut surveys) =
             (vec![None; model.equations.len()], vec![None; model.attributes.len()]);
         for (id, unit) in schedule.units.iter().enumerate() {
             match unit.role {
                 Role::Equation(equation) => equation_units[equation] = Some(id),
-                Role::Survey => surveys[unit.attribute] = Some(id),
+                Role::Survey => {
+                    unit.attribute.into_iter().for_each(|attribute| surveys[attribute] = Some(id))
+                }
+                Role::Rewrites(_) => {
+                    classes.concrete(unit.host).for_each(|class| rewrites[class.0] = Some(id))
+                }
                 Role::Attribute | Role::Forwarder => {}
             }
         }
         let (records, slots) = layout::lay_out(&model.classes, &schedule);
         let (members, alike) = (members::members(&model), layout::alike(&model.classes, &records));
-        let inheritances = model.families.iter().map(|family| Inheritance::new(&model, family)).collect();
+        let lists = dispatch::list_places(classes);
+        let inheritances =
+            model.families.iter().map(|family| Inheritance::new(&model, family, &lists)).collect();
         let gatherings = (model.attributes.iter().zip(surveys))
             .map(|(attribute, survey)| match &attribute.definition {
                 Definition::Collection { contributions, root } => {
-                    Some(Gathering::new(&model, contributions, *root, survey))
+                    Some(Gathering::new(&model, contributions, *root, survey, &lists))
                 }
                 _ => None,
             })
@@ -67,8 +93,7 @@ impl<'s> Plan<'s> {
         Self {
             model,
             schedule,
-            order,
-            positions,
+            steps,
             numbers,
             cached,
             records,
@@ -78,6 +103,8 @@ impl<'s> Plan<'s> {
             inheritances,
             gatherings,
             equation_units,
+            rewrites,
+            ntas,
         }
     }
 }

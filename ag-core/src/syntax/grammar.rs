@@ -47,11 +47,11 @@ pub struct Class {
 }
 
 impl Class {
-    pub(super) fn concrete(name: Name, components: Vec<Component>) -> Self {
+    pub(crate) fn concrete(name: Name, components: Vec<Component>) -> Self {
         Self { name, is_abstract: false, base: None, components, alternatives: Vec::new() }
     }
 
-    pub(super) fn sum(name: Name, alternatives: Vec<Name>) -> Self {
+    pub(crate) fn sum(name: Name, alternatives: Vec<Name>) -> Self {
         Self { name, is_abstract: true, base: None, components: Vec::new(), alternatives }
     }
 }

@@ -8,12 +8,12 @@ pub(crate) mod recent;
 pub(crate) mod slot;
 pub(crate) mod table;
 
-use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::NonNull;
 
 use self::log::{Cursor, Log};
-use self::slot::{Entry, Layout};
+use self::slot::Entry;
+use crate::attribute::unit::Unit;
 use crate::tree::Core;
 use crate::tree::node::Raw;
 
@@ -30,18 +30,35 @@ pub(crate) struct Side {
 #[derive(Default)]
 pub(crate) struct Rest {
     log: RefCell<Log>,
-    /// Where the slots of the nodes in the log are.
-    layout: Cell<Option<&'static Layout>>,
-    table: OnceCell<Box<dyn Any>>,
-    memo: OnceCell<Box<dyn Any>>,
+    /// Whose slots the nodes in the log have filled.
+    unit: Cell<Option<&'static Unit>>,
+    table: OnceCell<Erased>,
+    memo: OnceCell<Erased>,
     /// Roughly how often the equations ran without a cache.
     pub runs: Cell<usize>,
+}
+
+/// A box whose type, with the lifetimes in it, only its user knows.
+struct Erased(*mut (), unsafe fn(*mut ()));
+
+impl Erased {
+    fn new<T>(value: T) -> Self {
+        // SAFETY: `drop` passes the pointer back, once.
+        Self(Box::into_raw(Box::new(value)).cast(), |it| drop(unsafe { Box::from_raw(it.cast::<T>()) }))
+    }
+}
+
+impl Drop for Erased {
+    fn drop(&mut self) {
+        // SAFETY: the function is that of the type. A key or a value reads no node when it is dropped.
+        unsafe { (self.1)(self.0) };
+    }
 }
 
 impl Core {
     /// # Safety
     ///
-    /// `attribute` is the `ID` of a `Cached` attribute of this tree's grammar.
+    /// `attribute` is the id of a unit with a cache, in this tree's grammar.
     #[inline]
     pub unsafe fn rest(&self, attribute: usize) -> &Rest {
         // SAFETY: the caller's promise. The cell is set only while it is empty, and emptied only by
@@ -56,14 +73,14 @@ impl Core {
         }
     }
 
-    /// Notes that `node` has a final value in its slot of this layout.
+    /// Notes that `node` has a final value in its slot of `unit`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn note_filled(&self, node: &Raw, layout: &'static Layout) {
-        // SAFETY: a layout is that of a `Cached` attribute. Closing a log leaves its cursor full.
+    fn note_filled(&self, node: &Raw, unit: &'static Unit) {
+        // SAFETY: a unit with slots has a side. Closing a log leaves its cursor full.
         unsafe {
-            let cursor = &self.side(layout.id).cursor;
+            let cursor = &self.side(unit.id).cursor;
             if cursor.is_full() {
-                self.extend_log(layout);
+                self.extend_log(unit);
             }
             cursor.push(node.compress());
         }
@@ -71,10 +88,10 @@ impl Core {
 
     #[cold]
     #[inline(never)]
-    fn extend_log(&self, layout: &'static Layout) {
-        // SAFETY: a layout is that of a `Cached` attribute.
-        let (side, rest) = unsafe { (self.side(layout.id), self.rest(layout.id)) };
-        rest.layout.set(Some(layout));
+    fn extend_log(&self, unit: &'static Unit) {
+        // SAFETY: a unit with slots has a side.
+        let (side, rest) = unsafe { (self.side(unit.id), self.rest(unit.id)) };
+        rest.unit.set(Some(unit));
         rest.log.borrow_mut().extend(&side.cursor, self);
     }
 
@@ -84,12 +101,12 @@ impl Core {
     ///
     /// `attribute` is as for `rest`, and every call for it names the same `T`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn lines<T: Any>(&self, attribute: usize, make: impl FnOnce() -> Vec<T>) -> &[T] {
+    unsafe fn lines<T>(&self, attribute: usize, make: impl FnOnce() -> Vec<T>) -> &[T] {
         #[cold]
         #[inline(never)]
-        fn init<T: Any>(side: &Side, rest: &Rest, make: impl FnOnce() -> Vec<T>) -> NonNull<[()]> {
-            let memo: &Vec<T> =
-                rest.memo.get_or_init(|| Box::new(make())).downcast_ref().expect("it has one type");
+        unsafe fn init<T>(side: &Side, rest: &Rest, make: impl FnOnce() -> Vec<T>) -> NonNull<[()]> {
+            // SAFETY: the promise made to `lines`.
+            let memo: &Vec<T> = unsafe { &*rest.memo.get_or_init(|| Erased::new(make())).0.cast() };
             let lines = NonNull::slice_from_raw_parts(NonNull::from(&memo[..]).cast(), memo.len());
             side.lines.set(Some(lines));
             lines
@@ -115,7 +132,7 @@ impl Core {
             let mut rest = side.rest.take()?;
             side.lines.set(None);
             rest.log.get_mut().close(&side.cursor);
-            rest.layout.set(rest.layout.get().filter(|layout| slots == Slots::Reset || layout.needs_drop()));
+            rest.unit.update(|unit| unit.filter(|unit| slots == Slots::Reset || unit.slots.drop.is_some()));
             Some(rest)
         };
         drop(self.used_sides.take().into_iter().map(take).collect::<Vec<_>>());
@@ -131,11 +148,11 @@ pub(crate) enum Slots {
 
 impl Drop for Rest {
     fn drop(&mut self) {
-        let Some(layout) = self.layout.get() else { return };
+        let Some(unit) = self.unit.get() else { return };
         // SAFETY: this is dropped only by `clear_caches`, which has closed the log, while the tree is alive and
         // not borrowed.
         unsafe {
-            slot::discard_all(self.log.get_mut().nodes().map(|node| Entry::of(Raw::expand(node), layout)))
+            slot::discard_all(self.log.get_mut().nodes().map(|node| Entry::of(Raw::expand(node), unit)))
         };
     }
 }

@@ -6,69 +6,68 @@ use std::cell::Cell;
 use std::num::NonZeroU32;
 use std::ptr;
 
-use super::slot::Cached;
 use super::table::hash;
-use crate::attribute::{Args, Cacheable, Key, Keyed, Out, Params};
+use crate::attribute::parameters::Keyed;
+use crate::attribute::results::Cacheable;
+use crate::attribute::unit::Unit;
 use crate::eval::Evaluator;
-use crate::eval::uncached::meter;
-use crate::tree::node::{Owner, Raw, raw};
+use crate::eval::uncached::through_meter;
+use crate::tree::node::{Owner, Raw};
 use crate::value::Check;
 
 /// Enough for the scopes around one point of a program, and small enough for the first-level cache.
 const MOST_LINES: usize = 1024;
 
 /// A line of a direct-mapped cache, whose length is a power of two.
-type Line<'t, S> = Cell<Option<(NonZeroU32, Key<'t, S>, Out<'t, S>)>>;
+type Line<K, V> = Cell<Option<(NonZeroU32, K, V)>>;
 
-/// Reads an attribute through its memo. The owner is that of `host`.
+/// The `Reader` of a unit with a memo.
 #[inline]
-pub fn recent<'t: 'a, 'a, A: Cached>(
-    host: &'t A::Host,
-    args: Args<'t, 'a, A::Sig>,
-    Owner(core): Owner<'t>,
-) -> Out<'t, A::Sig> {
-    const { assert!(A::Sig::COPIED) };
-    let node = raw(host);
-    let make = || {
-        let lines =
-            (0..core.arena.nodes().next_power_of_two().min(MOST_LINES)).map(|_| Line::<A::Sig>::new(None));
-        lines.collect()
-    };
-    // SAFETY: `Cached` gives this attribute a side of its own. The casts erase and restore the lifetime of
-    // the nodes in keys and values, which are all of this tree. There is at least one line.
-    let line: &Line<'t, A::Sig> = unsafe {
-        let lines: &[Line<'static, A::Sig>] = core.lines(A::ID, make);
-        &*ptr::from_ref(lines.get_unchecked(hash::<A::Sig>(node, &args) as u32 as usize & (lines.len() - 1)))
-            .cast()
+pub(crate) unsafe fn recent<P: Keyed, R: Cacheable>(
+    unit: &'static Unit,
+    node: &Raw,
+    args: P::Args,
+    owner: Option<Owner<'_>>,
+) -> R::Out {
+    let core = owner.map_or_else(|| node.core(), |Owner(core)| core);
+    let make =
+        || (0..core.arena.nodes().next_power_of_two().min(MOST_LINES)).map(|_| Line::new(None)).collect();
+    // SAFETY: the unit has a side of its own, and the nodes in keys and values are all of this tree. There is
+    // at least one line.
+    let line: &Line<P::Key, R::Out> = unsafe {
+        let lines = core.lines(unit.id, make);
+        lines.get_unchecked(hash::<P>(node, &args) as u32 as usize & (lines.len() - 1))
     };
     // The line is empty while the user's `Eq` runs, in case that reads this attribute.
     if let Some((other, key, value)) = line.take()
         && other == tag(node)
-        && Params::<A>::matches(&key, &args)
+        && P::matches(&key, &args)
     {
         // SAFETY: `Cacheable` promises that `Out` is `Copy`.
         line.set(Some((other, key, unsafe { ptr::read(&value) })));
         return value;
     }
-    refill::<A>(host, args, line, &core.evaluator)
+    // SAFETY: the caller's promise.
+    unsafe { refill::<P, R>(unit, node, args, line, &core.evaluator) }
 }
 
 /// Apart from `recent`, so that a hit saves no registers.
 #[inline(never)]
-fn refill<'t: 'a, 'a, A: Cached>(
-    host: &'t A::Host,
-    args: Args<'t, 'a, A::Sig>,
-    line: &Line<'t, A::Sig>,
+unsafe fn refill<P: Keyed, R: Cacheable>(
+    unit: &'static Unit,
+    node: &Raw,
+    args: P::Args,
+    line: &Line<P::Key, R::Out>,
     evaluator: &Evaluator,
-) -> Out<'t, A::Sig> {
-    let check = Check::result(raw(host), A::LABEL);
-    let (key, reads) = (Params::<A>::key(&args, check), evaluator.fixpoint.reads());
-    let value = meter::<A>(host, args);
+) -> R::Out {
+    let check = Check::result(node, &unit.label);
+    let (key, reads) = (P::key(&args, check), evaluator.fixpoint.reads());
+    // SAFETY: a unit with a memo is metered too.
+    let value = unsafe { through_meter(unit, node, args, None) };
     if evaluator.fixpoint.reads() == reads {
+        R::check(&value, check);
         // SAFETY: `Cacheable` promises that `Out` is `Copy`.
-        let copy = || unsafe { ptr::read(&value) };
-        A::Sig::check(copy(), check);
-        line.set(Some((tag(raw(host)), key, copy())));
+        line.set(Some((tag(node), key, unsafe { ptr::read(&value) })));
     }
     value
 }

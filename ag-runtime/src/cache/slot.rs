@@ -4,43 +4,24 @@
 //! does not move or change until the caches are cleared. Values are stored with their lifetime erased,
 //! which `Cacheable` allows, and come back with the lifetime of the node that they are read through.
 
-use std::marker::PhantomData;
-use std::mem::{self, MaybeUninit};
-use std::ptr::with_exposed_provenance_mut as pointer;
+use std::ptr::{self, with_exposed_provenance_mut as pointer};
 
-use crate::attribute::{Attribute, Cacheable, Key, Keyed, Out, Params, Signature, Yield};
+use crate::attribute::parameters::Keyed;
+use crate::attribute::results::Cacheable;
+use crate::attribute::unit::{Equation, Known, Unit};
 use crate::eval::demand::demand;
-use crate::schema::Label;
-use crate::tree::node::{Raw, raw};
-use crate::value::Check;
+use crate::tree::node::{Owner, Raw};
 
-/// An attribute that the tree keeps something for.
-///
-/// # Safety
-///
-/// No other attribute of the grammar has the same `ID`, and it is below the schema's `cached`.
-pub unsafe trait Cached: Attribute<Sig: Cacheable> {}
-
-/// An attribute without parameters that is cached in the node.
-///
-/// # Safety
-///
-/// In the record of `Host` these are this attribute's alone: two bits, a [`Slot`], and perhaps a `u32`.
-pub unsafe trait Inline: Cached<Sig: Signature<Params = ()>> {
-    const STATE_AT: usize;
-    const SHIFT: u8;
-    const VALUE_AT: usize;
-    const MEMBER_AT: Option<usize>;
-}
-
-/// Room for a value of the declaration `S`.
-pub type Slot<S> = MaybeUninit<Yield<'static, S>>;
-
-/// Reads an attribute that is cached in the node.
-#[inline]
-pub fn inline<A: Inline>(node: &A::Host, (): ()) -> Out<'_, A::Sig> {
-    // SAFETY: `Inline` vouches for the layout.
-    unsafe { read::<InNode<A>>(raw(node).address()) }
+/// The `Reader` of a unit that is cached in the node.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) unsafe fn inline<R: Cacheable>(
+    unit: &'static Unit,
+    node: &Raw,
+    (): (),
+    _: Option<Owner<'_>>,
+) -> R::Out {
+    // SAFETY: the node has the unit's slot.
+    unsafe { read::<R>(node.address(), unit) }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,6 +35,7 @@ pub(crate) enum State {
 }
 
 /// Offsets from the start of a node or a row.
+#[derive(Clone, Copy)]
 pub(crate) struct Offsets {
     pub state: usize,
     pub shift: u8,
@@ -64,103 +46,69 @@ pub(crate) struct Offsets {
     pub row: Option<(usize, usize)>,
 }
 
-/// Everything about an attribute that the protocol needs, without its types.
-pub(crate) struct Layout {
-    pub id: usize,
-    pub label: &'static Label,
-    at: Offsets,
-    compute: Run,
-    start: Option<Run>,
-    drop: Option<unsafe fn(*mut u8)>,
-}
-
-impl Layout {
-    pub fn needs_drop(&self) -> bool {
-        self.drop.is_some()
-    }
-}
-
-/// Runs an equation for the node or row at an address, stores its value, and says whether that is news.
-type Run = unsafe fn(usize) -> bool;
-
-/// Where an attribute's slots are.
-pub(super) trait Home {
-    type Of: Cached;
-    const AT: Offsets;
-
-    const LAYOUT: &'static Layout = &Layout {
-        id: Self::Of::ID,
-        label: Self::Of::LABEL,
-        at: Self::AT,
-        compute: run::<Self, false>,
-        start: if Self::Of::CIRCULAR { Some(run::<Self, true>) } else { None },
-        drop: drop_glue::<Yield<'static, <Self::Of as Attribute>::Sig>>(),
-    };
-}
-
-struct InNode<A>(PhantomData<A>);
-
-impl<A: Inline> Home for InNode<A> {
-    type Of = A;
-    const AT: Offsets =
-        Offsets { state: A::STATE_AT, shift: A::SHIFT, value: A::VALUE_AT, member: A::MEMBER_AT, row: None };
-}
+/// Runs the equation, or that of the start value, for the node or row at an address. Stores the value, and says
+/// whether that is news.
+pub(crate) type Run = unsafe fn(usize, &'static Unit, bool) -> bool;
 
 /// The value, computed first if need be.
 ///
 /// # Safety
 ///
-/// `base` is a node or row with a slot of this kind, in a tree that is borrowed for `'t`.
+/// `base` is a node or row with a slot of `unit`, in a tree that is borrowed for as long as the result is used.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) unsafe fn read<'t, H: Home>(base: usize) -> Out<'t, <H::Of as Attribute>::Sig> {
-    /// When optimising, the common path of `demand` is inlined here and its offsets become constants.
-    #[inline(never)]
-    fn miss<H: Home>(base: usize) {
-        demand(Entry { base, layout: H::LAYOUT });
-    }
-
+pub(super) unsafe fn read<R: Cacheable>(base: usize, unit: &'static Unit) -> R::Out {
     // SAFETY: the caller's promise; and `demand` returns only with a value in the slot.
     unsafe {
-        if H::AT.state(base) != State::Done {
-            miss::<H>(base);
+        if unit.slots.at.state(base) != State::Done {
+            (unit.slots.miss)(base, unit);
         }
-        <H::Of as Attribute>::Sig::lend(&*pointer(base + H::AT.value))
+        R::lend(pointer(base + unit.slots.at.value))
     }
 }
 
-/// The function that drops a `T`, if that does anything. It moves the value out first, so that the room is
-/// free by the time user code runs.
-pub const fn drop_glue<T>() -> Option<unsafe fn(*mut u8)> {
-    unsafe fn glue<T>(value: *mut u8) {
-        // SAFETY: the caller has a `T` there, and gives it up.
-        drop(unsafe { value.cast::<T>().read() });
-    }
-    if mem::needs_drop::<T>() { Some(glue::<T>) } else { None }
+/// When optimising, the common path of `demand` is inlined here, and a known unit's offsets become constants.
+#[inline(never)]
+pub(crate) unsafe fn miss<K: Known>(base: usize, unit: &'static Unit) {
+    demand(Entry { base, unit: K::unit(unit) });
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) unsafe fn run_known<K: Known>(base: usize, unit: &'static Unit, is_start: bool) -> bool {
+    let unit = K::unit(unit);
+    // SAFETY: the caller's promise.
+    unsafe { (unit.slots.typed_run)(base, unit, is_start) }
 }
 
 /// The only typed code on the path of a cache miss.
 #[cfg_attr(not(debug_assertions), inline(always))]
-unsafe fn run<H: Home + ?Sized, const START: bool>(base: usize) -> bool {
-    type Sig<H> = <<H as Home>::Of as Attribute>::Sig;
-    let at = H::AT;
-    // SAFETY: `base` is a node or row of this attribute. Without a row the key is `()`, which is anywhere.
-    let (node, key) = unsafe {
-        (at.node(base).typed(), &*pointer::<Key<'_, Sig<H>>>(base + at.row.map_or(0, |(_, key)| key)))
+pub(crate) unsafe fn run<P: Keyed, R: Cacheable>(base: usize, unit: &'static Unit, is_start: bool) -> bool {
+    let (entry, at) = (Entry { base, unit }, &unit.slots.at);
+    let (node, key) = (entry.node(), pointer(base + if let Some((_, key)) = at.row { key } else { 0 }));
+    // SAFETY: the equations are of this signature. Without a row the key is `()`, which is anywhere.
+    let new = unsafe {
+        match unit.start {
+            Some(start) if is_start => start.typed::<Equation<P::Args, R::Yield>>()(node, P::args(key)),
+            Some(fallback) if unit.falls_back => {
+                let reads = node.core().evaluator.fixpoint.reads();
+                let value = unit.compute.typed::<Equation<P::Args, R::Yield>>()(node, P::args(key));
+                // What it has read is unfinished only if that leads back here.
+                let is_on_cycle = node.core().evaluator.fixpoint.reads() != reads;
+                if is_on_cycle {
+                    fallback.typed::<Equation<P::Args, R::Yield>>()(node, P::args(key))
+                } else {
+                    value
+                }
+            }
+            _ => unit.compute.typed::<Equation<P::Args, R::Yield>>()(node, P::args(key)),
+        }
     };
-    let args = Params::<H::Of>::args(key);
-    let new = if START { H::Of::start(node, args) } else { H::Of::compute(node, args) };
-    // SAFETY: the borrow ends with this call, which keeps nothing.
-    Sig::<H>::check(
-        Sig::<H>::lend(unsafe { &*std::ptr::from_ref(&new) }),
-        Check::result(raw(node), H::Of::LABEL),
-    );
-    let slot = pointer::<Yield<'_, Sig<H>>>(base + at.value);
+    let (new, slot) = (R::keep(new, node, unit), pointer::<R::Kept>(base + at.value));
     // SAFETY: the state says whether the slot is full. The equation may have filled it by reading itself;
     // whatever borrowed that approximation ran inside the equation, and has returned (see `fixpoint`).
     unsafe {
-        match at.state(base) {
+        match entry.state() {
             State::Empty | State::Running => slot.write(new),
-            State::Provisional if !H::Of::equal(&*slot, &new) => drop(slot.replace(new)),
+            State::Provisional if entry.is_outdated_by(ptr::from_ref(&new).cast()) => drop(slot.replace(new)),
             State::Provisional | State::Done => return false,
         }
     }
@@ -168,6 +116,8 @@ unsafe fn run<H: Home + ?Sized, const START: bool>(base: usize) -> bool {
 }
 
 impl Offsets {
+    pub const NONE: Self = Self { state: 0, shift: 0, value: 0, member: None, row: None };
+
     #[inline]
     unsafe fn node<'t>(&self, base: usize) -> &'t Raw {
         // SAFETY: the caller's `base` is a node, or a row that holds the address of one.
@@ -190,33 +140,33 @@ impl Offsets {
 #[derive(Clone, Copy)]
 pub(crate) struct Entry {
     pub base: usize,
-    pub layout: &'static Layout,
+    pub unit: &'static Unit,
 }
 
 impl Entry {
     /// # Safety
     ///
-    /// The record of `node` has the slot that `layout` describes.
+    /// The record of `node` has the slot of `unit`.
     #[inline]
-    pub(super) unsafe fn of(node: &Raw, layout: &'static Layout) -> Self {
-        Self { base: node.address(), layout }
+    pub(super) unsafe fn of(node: &Raw, unit: &'static Unit) -> Self {
+        Self { base: node.address(), unit }
     }
 
     #[inline]
     pub fn node<'t>(self) -> &'t Raw {
         // SAFETY: an entry names a live node or row.
-        unsafe { self.layout.at.node(self.base) }
+        unsafe { self.unit.slots.at.node(self.base) }
     }
 
     #[inline]
     pub fn is_circular(self) -> bool {
-        self.layout.start.is_some()
+        self.unit.start.is_some()
     }
 
     #[inline]
     pub fn state(self) -> State {
         // SAFETY: an entry names a live node or row.
-        unsafe { self.layout.at.state(self.base) }
+        unsafe { self.unit.slots.at.state(self.base) }
     }
 
     /// # Safety
@@ -224,7 +174,7 @@ impl Entry {
     /// The invariant holds for the new state.
     #[inline]
     pub unsafe fn set_state(self, state: State) {
-        let (byte, shift) = (pointer::<u8>(self.base + self.layout.at.state), self.layout.at.shift);
+        let (byte, shift) = (pointer::<u8>(self.base + self.unit.slots.at.state), self.unit.slots.at.shift);
         // SAFETY: an entry names a live node or row.
         unsafe { *byte = *byte & !(3 << shift) | (state as u8) << shift };
     }
@@ -232,7 +182,7 @@ impl Entry {
     /// Where this slot keeps its number in a fixed point, if it has room for one.
     #[inline]
     pub fn member(self) -> Option<*mut u32> {
-        self.layout.at.member.map(|offset| pointer(self.base + offset))
+        self.unit.slots.at.member.map(|offset| pointer(self.base + offset))
     }
 
     /// Runs the equation, and returns whether the slot has a new value.
@@ -243,14 +193,28 @@ impl Entry {
     /// empty, the caller corrects that before any user code runs.
     #[inline]
     pub unsafe fn compute(self) -> bool {
-        // SAFETY: the layout's function is for this kind of slot.
-        unsafe { (self.layout.compute)(self.base) }
+        // SAFETY: the unit's function is for this kind of slot.
+        unsafe { (self.unit.slots.run)(self.base, self.unit, false) }
     }
 
     /// Like `compute`, for the start value of a circular attribute.
     pub unsafe fn start(self) {
-        // SAFETY: the layout's function is for this kind of slot.
-        unsafe { self.layout.start.expect("the attribute is circular")(self.base) };
+        // SAFETY: the unit's function is for this kind of slot.
+        unsafe { (self.unit.slots.typed_run)(self.base, self.unit, true) };
+    }
+
+    /// Whether the approximation in the slot must make way for `new`, a value of the same type.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn is_outdated_by(self, new: *const u8) -> bool {
+        // A nested run has just computed the same, and its readers may hold nodes that it has built.
+        if !self.is_circular() && !self.node().core().evaluator.fixpoint.is_stale(self) {
+            return false;
+        }
+        match self.unit.ops.equal {
+            // SAFETY: the caller's promise.
+            Some(equal) => !unsafe { equal(pointer(self.base + self.unit.slots.at.value), new) },
+            None => !self.unit.falls_back,
+        }
     }
 
     /// Makes the value final.
@@ -262,8 +226,8 @@ impl Entry {
     pub unsafe fn publish(self) {
         // SAFETY: the caller's promise.
         unsafe { self.set_state(State::Done) };
-        if self.layout.at.row.is_none() {
-            self.node().core().note_filled(self.node(), self.layout);
+        if self.unit.slots.at.row.is_none() {
+            self.node().core().note_filled(self.node(), self.unit);
         }
     }
 
@@ -278,8 +242,8 @@ impl Entry {
         // SAFETY: the value is dropped once, and only if there is one.
         unsafe {
             self.set_state(State::Empty);
-            if let Some(drop) = self.layout.drop.filter(|_| was_full) {
-                drop(pointer(self.base + self.layout.at.value));
+            if let Some(drop) = self.unit.slots.drop.filter(|_| was_full) {
+                drop(pointer(self.base + self.unit.slots.at.value));
             }
         }
     }

@@ -4,41 +4,45 @@
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::hash::Hasher;
-use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit, offset_of};
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use typed_arena::Arena;
 
-use super::slot::{Cached, Home, Offsets, State, read};
-use crate::attribute::{Args, Key, Keyed, Out, Params, Signature, Yield};
-use crate::tree::node::{Raw, raw};
+use super::Erased;
+use super::slot::{Offsets, State, read};
+use crate::attribute::parameters::Keyed;
+use crate::attribute::results::Cacheable;
+use crate::attribute::unit::Unit;
+use crate::tree::node::{Owner, Raw};
 use crate::value::Check;
 
-/// Reads an attribute that is cached in a table.
-pub fn table<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
-    let node = raw(node);
-    // SAFETY: `Cached` gives this attribute a side of its own. The cast restores the lifetime of the nodes
-    // in keys and values, which are all of this tree.
-    let table: &Table<Key<'t, A::Sig>, Yield<'t, A::Sig>> = unsafe {
-        let new = || Box::new(Table::<Key<'static, A::Sig>, Yield<'static, A::Sig>>::new()) as _;
-        &*ptr::from_ref(&**node.core().rest(A::ID).table.get_or_init(new)).cast()
-    };
-    let hash = hash::<A::Sig>(node, &args);
+/// The `Reader` of a unit that is cached in a table.
+pub(crate) unsafe fn table<P: Keyed, R: Cacheable>(
+    unit: &'static Unit,
+    node: &Raw,
+    args: P::Args,
+    _: Option<Owner<'_>>,
+) -> R::Out {
+    let new = || Erased::new(Table::<P::Key, R::Kept>::new());
+    // SAFETY: the unit has a side of its own, and the nodes in keys and values are all of this tree.
+    let table: &Table<P::Key, R::Kept> =
+        unsafe { &*node.core().rest(unit.id).table.get_or_init(new).0.cast() };
+    let hash = hash::<P>(node, &args);
     let row = table
-        .find(hash, node, |key| Params::<A>::matches(key, &args))
-        .unwrap_or_else(|| table.insert(hash, node, Params::<A>::key(&args, Check::result(node, A::LABEL))));
-    // SAFETY: the row has the layout of `Rows<A>`, and lives as long as the caches.
-    unsafe { read::<Rows<A>>(row.as_ptr().expose_provenance()) }
+        .find(hash, node, |key| P::matches(key, &args))
+        .unwrap_or_else(|| table.insert(hash, node, P::key(&args, Check::result(node, &unit.label))));
+    // SAFETY: the unit has the offsets of such a row, which lives as long as the caches.
+    unsafe { read::<R>(row.as_ptr().expose_provenance(), unit) }
 }
 
 /// The hash of an attribute instance.
 #[inline]
-pub(super) fn hash<'t: 'a, 'a, S: Signature<Params: Keyed>>(node: &Raw, args: &Args<'t, 'a, S>) -> u64 {
+pub(super) fn hash<P: Keyed>(node: &Raw, args: &P::Args) -> u64 {
     let mut hasher = FxHasher::default();
-    S::Params::hash(args, &mut hasher);
+    P::hash(args, &mut hasher);
     // The node is known last, after a climb, so it takes the fewest steps. The high bits serve tables.
     let node = u64::from(node.compress());
     hasher.finish().wrapping_add(node ^ node.wrapping_mul(0x9E37_79B9_7F4A_7C15) << 32)
@@ -93,17 +97,12 @@ impl<K, V> Drop for Row<K, V> {
     }
 }
 
-struct Rows<A>(PhantomData<A>);
-
-type RowOf<S> = Row<Key<'static, S>, Yield<'static, S>>;
-
-impl<A: Cached> Home for Rows<A> {
-    type Of = A;
-    const AT: Offsets = Offsets {
-        state: offset_of!(RowOf<A::Sig>, state),
+pub(crate) const fn offsets<K, V>() -> Offsets {
+    Offsets {
+        state: offset_of!(Row<K, V>, state),
         shift: 0,
-        value: offset_of!(RowOf<A::Sig>, value),
-        member: Some(offset_of!(RowOf<A::Sig>, member)),
-        row: Some((offset_of!(RowOf<A::Sig>, node), offset_of!(RowOf<A::Sig>, key))),
-    };
+        value: offset_of!(Row<K, V>, value),
+        member: Some(offset_of!(Row<K, V>, member)),
+        row: Some((offset_of!(Row<K, V>, node), offset_of!(Row<K, V>, key))),
+    }
 }

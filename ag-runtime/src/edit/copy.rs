@@ -3,7 +3,6 @@
 //! Invariant: a copy is laid out in preorder. One that a panic leaves unfinished has no handle and no id,
 //! so that only the arena's last walk meets its nodes, which reads no link.
 
-use std::alloc::Layout;
 use std::mem::{self, ManuallyDrop};
 use std::ptr::with_exposed_provenance_mut as pointer;
 
@@ -82,7 +81,7 @@ impl<G: Grammar> Tree<G> {
             });
             new.core().statuses.roots.borrow_mut().push(root.compress());
         }
-        if G::SCHEMA.classes.iter().any(|class| class.drop.is_some()) {
+        if G::SCHEMA.has_drops {
             for old in ids.keys() {
                 // SAFETY: the node's tokens have moved, and the old tree is only dropped after this.
                 unsafe { Arena::abandon(Raw::expand(old.node).address(), G::SCHEMA.class(old.class)) };
@@ -253,8 +252,9 @@ unsafe fn copy_record<'d>(job: &Job<'_>, info: &ClassInfo, into: &'d Core, token
     // SAFETY: the caller's promise. The record stays a filler until it owns its tokens, so that a panic in
     // a clone drops none twice.
     unsafe {
-        let to = into.arena.record(class, Layout::from_size_align_unchecked(info.size, info.align), into);
-        pointer::<u8>(to + HEADER).copy_from_nonoverlapping(pointer(from + HEADER), info.size - HEADER);
+        let to = into.arena.record(class, info.layout, into);
+        pointer::<u8>(to + HEADER)
+            .copy_from_nonoverlapping(pointer(from + HEADER), info.layout.size() - HEADER);
         for states in info.states {
             pointer::<u8>(to + states.start).write_bytes(0, states.len());
         }

@@ -26,7 +26,7 @@ pub(super) fn note(mut node: &Raw, mut is_source: bool) {
         }
         let Some(parent) = node.parent().filter(|_| info.is_below_count) else { return };
         info = schema.class(parent.class());
-        is_source |= info.holder(node.place()).field.is_source;
+        is_source |= info.holder(node.place()).is_some_and(|it| it.field.is_source);
         node = parent;
     }
 }

@@ -139,10 +139,9 @@ impl<'t> Edit<'t> {
             // SAFETY: neither has been freed, as there has been no sweep.
             let (node, host) = unsafe { (Raw::expand(node), Raw::expand(host)) };
             self.reclaim(node);
+            let component = host.info().holder(place).expect("it was a child");
             // SAFETY: the host still has its link to the node.
-            unsafe {
-                Holder { host, component: host.info().holder(place) }.adopt(node, index, self.core.schema)
-            };
+            unsafe { Holder { host, component }.adopt(node, index, self.core.schema) };
             self.core.note_attached(node);
         }
     }

@@ -16,19 +16,18 @@ use crate::tree::node::{Class, Raw};
 pub struct Field<H, C>(usize, PhantomData<(H, C)>);
 
 impl<H: Class, C> Field<H, C> {
-    /// The function only names the field's type.
-    ///
     /// # Safety
     ///
-    /// The record of `H` has a component of this type at `offset`.
+    /// The record of `H` has a component of this type at `offset`. The nodes that it is used on have no NTA for it.
     #[inline]
-    pub unsafe fn new<R>(offset: usize, _: fn(&R) -> &C) -> Self {
+    pub unsafe fn new(offset: usize) -> Self {
         Self(offset, PhantomData)
     }
 
     #[track_caller]
     fn holder<'t>(self, edit: Edit<'t>, id: Id<H>) -> Holder<'t> {
-        Holder::at(TreeError::or_raise(id.resolve(edit.core)), self.0)
+        Holder::at(TreeError::or_raise(id.resolve_built(edit.core)), self.0)
+            .expect("the class has the component")
     }
 }
 
@@ -71,7 +70,7 @@ impl<H: Class, T> Field<H, Token<T>> {
     #[track_caller]
     pub fn token(self, tree: &mut Tree<H::Grammar>, id: Id<H>, is_source: bool) -> &mut T {
         let edit = tree.edit();
-        let host = TreeError::or_raise(id.resolve(edit.core));
+        let host = TreeError::or_raise(id.resolve_built(edit.core));
         edit.forget_values();
         counts::note(host, is_source);
         // SAFETY: the node is an `H`, and the tree stays borrowed mutably.
@@ -79,17 +78,9 @@ impl<H: Class, T> Field<H, Token<T>> {
     }
 }
 
-/// The component `$field` of `$class`, whose record is `$record`.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __field {
-    ($class:ty, $record:ty, $field:ident) => {
-        // SAFETY: the generator names the record of the class.
-        unsafe {
-            $crate::__private::Field::<$class, _>::new::<$record>(
-                ::core::mem::offset_of!($record, $field),
-                |it| &it.$field,
-            )
-        }
-    };
+/// Refuses to set a component that is an NTA in the node's class.
+#[cold]
+#[track_caller]
+pub fn refuse_nta(class: &'static str) -> ! {
+    TreeError::Derived { class }.raise()
 }

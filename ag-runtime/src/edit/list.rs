@@ -1,6 +1,6 @@
 //! Edits of a list of children.
 //!
-//! A closure sees the tree as it was: it is run on all elements before anything is written. So it may read
+//! A closure is given the elements as built, and sees the tree as it was: it is run on all elements before anything is written. So it may read
 //! attributes, and if it panics nothing has changed.
 
 use std::cmp::Ordering;
@@ -157,9 +157,9 @@ impl<'t, T: Class> ListMut<'t, T> {
     /// Moves all elements of another list of this tree into this one, at `index`.
     pub fn try_insert_all<E: Is<T>>(&mut self, index: usize, from: ListId<E>) -> Result<(), TreeError> {
         let range = self.range(index..index)?;
-        let host =
-            Id::<T::Grammar>::resolve(from.host.cast().expect("every node is an `ASTNode`"), self.edit.core)?;
-        let from = Holder::at(host, from.offset);
+        let host: Id<T::Grammar> = from.host.cast().expect("every node is an `ASTNode`");
+        let host = host.resolve_built(self.edit.core)?;
+        let from = Holder::at(host, from.offset).ok_or(TreeError::Derived { class: "list" })?;
         let is_moved = |node: &Raw| node.place() == from.component.place && std::ptr::eq(node.above(), host);
         let is_same =
             std::ptr::eq(host, self.holder.host) && from.component.place == self.holder.component.place;

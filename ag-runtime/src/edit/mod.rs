@@ -38,14 +38,32 @@ pub(crate) enum Position<'t> {
 }
 
 impl<'t> Edit<'t> {
-    /// Drops what the coming change could make stale.
+    /// Drops what the coming change could make stale: all values, and the nodes of NTAs and rewrites.
     #[inline]
     pub fn forget_values(self) {
-        if !self.core.used_sides.borrow().is_empty() {
-            // SAFETY: nothing borrows a value: no reference that an edit lends out is alive when it calls this.
-            unsafe { self.core.clear_caches(Slots::Reset) };
-        }
         self.core.evaluator.clear();
+        if !self.core.used_sides.borrow().is_empty() || !self.core.derived.is_empty() {
+            self.forget_all();
+        }
+    }
+
+    #[inline(never)]
+    fn forget_all(self) {
+        /// Dropping a value may panic, and no id of an NTA may outlast its cache.
+        struct Nodes<'t>(Edit<'t>);
+
+        impl Drop for Nodes<'_> {
+            fn drop(&mut self) {
+                if !self.0.core.derived.is_empty() {
+                    // SAFETY: the caches are empty, and no edit keeps a derived node.
+                    self.0.delete_all(unsafe { self.0.core.give_up_derived() });
+                }
+            }
+        }
+
+        let _nodes = Nodes(self);
+        // SAFETY: nothing borrows a value: no reference that an edit lends out is alive when it calls this.
+        unsafe { self.core.clear_caches(Slots::Reset) };
     }
 
     pub fn builder<G: Grammar>(self) -> G::Builder<'t> {

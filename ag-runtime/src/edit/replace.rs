@@ -3,11 +3,13 @@
 use super::{Edit, Position};
 use crate::error::TreeError;
 use crate::tree::Tree;
+use crate::tree::derived::as_built;
 use crate::tree::handle::{Id, New};
 use crate::tree::node::{Class, Grammar, Raw};
 
 /// Each edit has a `try_` form that returns a [`TreeError`], and otherwise panics with it. An edit that is
-/// refused changes nothing. One that is made drops all cached values.
+/// refused changes nothing. One that is made drops all cached values. Given the result of a rewrite, they
+/// work on its original.
 impl<G: Grammar> Tree<G> {
     /// Puts `new` where the node `id` is, and returns that node's subtree.
     #[track_caller]
@@ -78,7 +80,7 @@ impl<G: Grammar> Tree<G> {
         make: impl FnOnce(G::Builder<'_>, New<T::Sort>) -> New<T::Sort>,
     ) -> Result<(), TreeError> {
         let edit = self.edit();
-        let old = id.resolve(edit.core)?;
+        let old = edit.target(id)?;
         // Dropping a value may panic, and only a node that has been released can be put back.
         edit.forget_values();
         let undo = Undo { edit, old, position: edit.position(old) };
@@ -92,8 +94,14 @@ impl<G: Grammar> Tree<G> {
 }
 
 impl<'t> Edit<'t> {
+    /// The node to replace. The result of a rewrite stands for its original.
+    fn target<T: Class>(self, id: Id<T>) -> Result<&'t Raw, TreeError> {
+        let node = as_built(id.resolve(self.core)?).filter(|node| T::Sort::contains(node.class()));
+        node.ok_or(TreeError::Derived { class: T::NAME })
+    }
+
     fn replace<T: Class>(self, id: Id<T>, new: &[&'t Raw]) -> Result<New<T::Sort>, TreeError> {
-        let old = id.resolve(self.core)?;
+        let old = self.target(id)?;
         let position = self.position(old);
         self.check_fit(position, new)?;
         Ok(New::own(self.exchange(position, old, new)))

@@ -10,6 +10,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::fail;
+use crate::attribute::unit::Unit;
 use crate::error::{EvalError, Instance};
 use crate::schema::{Label, Places};
 use crate::tree::node::{Owner, Raw, owner};
@@ -51,6 +52,14 @@ pub fn climb<'t>(node: &'t Raw, route: &Route) -> Edge<'t> {
         host = child.above();
     }
     Edge { child, host, owner }
+}
+
+/// The `Reader` of an inherited attribute that leaves caching to the units of its equations.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) unsafe fn forward<A, O>(unit: &'static Unit, node: &Raw, args: A, _: Option<Owner<'_>>) -> O {
+    let edge = climb(node, unit.route.expect("a forwarder has a route"));
+    // SAFETY: a forwarder points to such a function.
+    unsafe { unit.compute.typed::<fn(Edge<'_>, A, &Raw, &Label) -> O>()(edge, args, node, &unit.label) }
 }
 
 /// Reports that the climb from `node` reached a root.

@@ -9,29 +9,31 @@
 use std::collections::hash_map::Entry;
 use std::marker::PhantomData;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::climb::{Route, climb};
 use super::fail;
-use crate::attribute::{Cacheable, Signature};
+use super::higher::Nodes;
+use crate::attribute::results::Lent;
+use crate::attribute::types::Types;
 use crate::error::{EvalError, Instance};
 use crate::schema::Label;
 use crate::tree::list::List;
-use crate::tree::node::{Class, Is, NEAR, Raw, down, raw};
-use crate::value::Check;
+use crate::tree::node::{Class, Is, NEAR, Raw, raw};
+use crate::value::{Check, Deep, Value};
 
 /// Calls `visit` in preorder. It returns the first child to enter, and defers the others, last first.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn walk<'t>(root: &'t Raw, mut visit: impl FnMut(&'t Raw, &mut Walk<'t>) -> Option<&'t Raw>) {
-    let (mut walk, mut node) = (Walk(Vec::with_capacity(64)), root);
+    let (mut walk, mut node) = (Walk(Vec::with_capacity(64), Vec::new()), root);
     while let Some(next) = visit(node, &mut walk).or_else(|| walk.0.pop()) {
         node = next;
         node.prefetch(NEAR);
     }
 }
 
-/// The nodes that a walk has still to enter, the next one last.
-pub struct Walk<'t>(Vec<&'t Raw>);
+/// The nodes that a walk has still to enter, the next one last; and the hosts whose NTAs it is in.
+pub struct Walk<'t>(Vec<&'t Raw>, Vec<&'t Raw>);
 
 impl<'t> Walk<'t> {
     #[inline]
@@ -48,26 +50,53 @@ impl<'t> Walk<'t> {
     pub fn list<T: Class>(&mut self, list: List<'t, T>) {
         list.iter().rev().for_each(|element| self.child(element));
     }
+
+    /// The first time that the walk comes to `host`, defers the NTAs that `gather` adds, and then `host` again.
+    /// Returns whether it did.
+    pub fn ntas_first(&mut self, host: &'t Raw, gather: impl FnOnce(&mut Ntas<'t>)) -> bool {
+        if self.1.pop_if(|last| std::ptr::eq(*last, host)).is_some() {
+            return false;
+        }
+        let mut ntas = Ntas::default();
+        gather(&mut ntas);
+        self.1.push(host);
+        self.0.push(host);
+        self.0.extend(ntas.tops.into_iter().rev());
+        true
+    }
+}
+
+/// The NTAs that one host has opted in, each once.
+#[derive(Default)]
+pub struct Ntas<'t> {
+    tops: Vec<&'t Raw>,
+    seen: FxHashSet<u32>,
+}
+
+impl<'t> Ntas<'t> {
+    pub fn add(&mut self, nta: impl Nodes<'t>) {
+        self.tops.extend(nta.tops().filter(|top| self.seen.insert(top.compress())));
+    }
 }
 
 /// The nearest `R` at or above `node`. The stops of `route` are the places in an `R`.
 #[inline]
-pub fn root_above<'t, R: Class>(node: &'t Raw, route: &Route, label: &Label) -> &'t R::Grammar {
+pub fn root_above<'t, R: Class>(node: &'t Raw, route: &Route, label: &Label) -> &'t Raw {
     let is_root = |node: &Raw| R::contains(node.class());
     let root = if is_root(node) { node } else { climb(node, route).host };
-    if is_root(root) { down(root) } else { no_root(node, label, R::NAME) }
+    if is_root(root) { root } else { no_root(node, label, R::NAME) }
 }
 
 /// The root of the tree that `node` is in, which must be of one of the classes `names`.
 #[inline]
-pub fn topmost<'t, G: Class>(
+pub fn topmost<'t>(
     node: &'t Raw,
     route: &Route,
     label: &Label,
     (is_root, names): (impl Fn(u16) -> bool, &'static str),
-) -> &'t G {
+) -> &'t Raw {
     let top = climb(node, route).child;
-    if is_root(top.class()) { down(top) } else { no_root(node, label, names) }
+    if is_root(top.class()) { top } else { no_root(node, label, names) }
 }
 
 #[cold]
@@ -121,26 +150,15 @@ impl<'t> Survey<'t> {
     }
 }
 
-/// The signature of a survey in the grammar `G`.
-pub struct Surveyed<G>(PhantomData<G>);
-
-impl<G: Class> Signature for Surveyed<G> {
-    type Host = G;
-    type Params = ();
-    type Yield<'t> = Survey<'t>;
-    type Out<'t> = &'t Survey<'t>;
+impl Survey<'_> {
+    pub const TYPES: Types = Types::cached::<(), Lent<&Self, Self, Deep>>();
 }
 
 // SAFETY: a survey holds numbers, and nodes below the root that it is cached for.
-unsafe impl<G: Class> Cacheable for Surveyed<G> {
-    const COPIED: bool = false;
-    type Data<'t> = ();
+unsafe impl Value for Survey<'_> {
+    type Data = ();
 
-    fn check(_: &Survey<'_>, _: Check<'_>) {}
-
-    fn lend<'t>(survey: &'t Survey<'t>) -> &'t Survey<'t> {
-        survey
-    }
+    fn check(&self, _: Check<'_>) {}
 }
 
 /// Takes the targets of a contribution to a collection that is declared on `H`.

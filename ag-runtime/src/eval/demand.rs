@@ -95,7 +95,7 @@ pub(super) fn run(entry: Entry) -> bool {
 #[cold]
 #[inline(never)]
 fn trace(entry: Entry) {
-    tracing::trace!(attribute = entry.layout.label.name, node = ?entry.node(), "equation runs");
+    tracing::trace!(attribute = entry.unit.label.name(), node = ?entry.node(), "equation runs");
 }
 
 /// Frees the slot if its equation unwinds.
@@ -111,6 +111,6 @@ impl Drop for Claim {
             unsafe { entry.set_state(State::Empty) };
         }
         let unwound = &node.core().evaluator.unwound;
-        unwound.set(unwound.take().or_else(|| Some(Instance::new(entry.layout.label, node))));
+        unwound.set(unwound.take().or_else(|| Some(Instance::new(&entry.unit.label, node))));
     }
 }

@@ -160,7 +160,7 @@ impl Fixpoint {
             if changes > limit
                 && changes - limit > self.with(|graph| graph.members.len() - scope.root as usize)
             {
-                fail(EvalError::Diverged { at: Instance::new(entry.layout.label, entry.node()), changes });
+                fail(EvalError::Diverged { at: Instance::new(&entry.unit.label, entry.node()), changes });
             }
         }
         self.with(|graph| graph.spare_queue = queue);
@@ -192,6 +192,12 @@ impl Fixpoint {
         } else {
             self.with(|graph| graph.read(number));
         }
+    }
+
+    /// Whether an input of a member has changed since it ran.
+    #[inline(never)]
+    pub fn is_stale(&self, entry: Entry) -> bool {
+        self.with(|graph| graph.members[graph.number(entry) as usize].is_dirty)
     }
 
     /// Runs `work` for a member, and watches for a cycle if that is already under way.
@@ -318,9 +324,9 @@ impl Graph {
     fn add(&mut self, entry: Entry) -> u32 {
         let number = self.members.len() as u32;
         match entry.member() {
-            // SAFETY: the layout has room for a number there.
+            // SAFETY: the slot has room for a number there.
             Some(room) => unsafe { room.write(number) },
-            None => _ = self.numbers.insert((entry.base, entry.layout.id), number),
+            None => _ = self.numbers.insert((entry.base, entry.unit.id), number),
         }
         let (is_dirty, is_busy) = (false, false);
         self.members.push(Member {
@@ -338,16 +344,16 @@ impl Graph {
     #[inline(always)]
     fn number(&self, entry: Entry) -> u32 {
         match entry.member() {
-            // SAFETY: the layout has room for a number there.
+            // SAFETY: the slot has room for a number there.
             Some(room) => unsafe { room.read() },
-            None => self.numbers[&(entry.base, entry.layout.id)],
+            None => self.numbers[&(entry.base, entry.unit.id)],
         }
     }
 
     fn remove_from(&mut self, root: u32) {
         if !self.numbers.is_empty() {
             for member in &self.members[root as usize..] {
-                self.numbers.remove(&(member.entry.base, member.entry.layout.id));
+                self.numbers.remove(&(member.entry.base, member.entry.unit.id));
             }
         }
         self.members.truncate(root as usize);

@@ -5,6 +5,8 @@ pub(crate) mod climb;
 pub(crate) mod collect;
 pub(crate) mod demand;
 mod fixpoint;
+pub(crate) mod higher;
+pub(crate) mod rewrite;
 pub(crate) mod schedule;
 pub(crate) mod stack;
 pub(crate) mod uncached;
@@ -14,6 +16,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use self::climb::Shortcuts;
 use self::fixpoint::Fixpoint;
+use self::rewrite::Lineages;
 use crate::error::{EvalError, Instance};
 use crate::tree::Core;
 
@@ -26,11 +29,14 @@ pub struct Limits {
     /// How much stack a chain of dependencies may take, beyond the thread's own. The default is 4 GiB,
     /// which is several million links.
     pub stack_bytes: usize,
+    /// How many nodes rewrites may build from each other's results without those getting smaller, beyond 16
+    /// times the first result. The default is a million.
+    pub rewritten_nodes: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { changes: 100_000, stack_bytes: 4 << 30 }
+        Self { changes: 100_000, stack_bytes: 4 << 30, rewritten_nodes: 1_000_000 }
     }
 }
 
@@ -39,6 +45,7 @@ impl Default for Limits {
 pub(crate) struct Evaluator {
     pub fixpoint: Fixpoint,
     shortcuts: Shortcuts,
+    lineages: Lineages,
     /// The innermost cached instance that the current panic has unwound.
     unwound: Cell<Option<Instance>>,
 }
@@ -47,6 +54,7 @@ impl Evaluator {
     /// Forgets what it knows of the tree's shape.
     pub fn clear(&self) {
         self.shortcuts.clear();
+        self.lineages.clear();
     }
 }
 

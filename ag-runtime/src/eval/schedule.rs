@@ -2,14 +2,16 @@
 //!
 //! The subtree is taken a few hundred nodes at a time, so that they stay in the processor's cache. Each
 //! step then runs on one class after another, so that its branches go the same way.
+#![allow(unsafe_code)]
 
 use std::marker::PhantomData;
 use std::{fmt, iter, mem};
 
-use crate::attribute::{Read, Signature};
+use crate::attribute::unit::Unit;
 use crate::error::EvalError;
+use crate::reflect::AttributeKind;
 use crate::schema::{Places, Schema};
-use crate::tree::node::{Class, Raw, down};
+use crate::tree::node::Raw;
 use crate::tree::traverse::Preorder;
 
 const BATCH: usize = 1024;
@@ -23,12 +25,13 @@ pub struct Attr<G> {
     grammar: PhantomData<fn() -> G>,
 }
 
-/// The constant for the declarations at these steps.
-pub const fn attr<G>(name: &'static str, steps: &'static [usize]) -> Attr<G> {
-    Attr { name, steps, grammar: PhantomData }
-}
-
 impl<G> Attr<G> {
+    /// The constant for the attributes with these numbers.
+    #[doc(hidden)]
+    pub const fn new(name: &'static str, steps: &'static [usize]) -> Self {
+        Self { name, steps, grammar: PhantomData }
+    }
+
     pub(crate) fn steps(self) -> impl Iterator<Item = usize> {
         self.steps.iter().copied()
     }
@@ -48,27 +51,46 @@ impl<G> fmt::Debug for Attr<G> {
     }
 }
 
-/// One attribute in the schedule. It comes after what it reads, unless they are on a cycle.
+/// What the schedule and reflection know of a declared attribute.
+#[derive(Clone, Copy)]
 pub struct Step {
-    pub reads: &'static [usize],
+    pub kind: AttributeKind,
     /// The index of the type that has it.
     pub host: usize,
-    /// Reads the attribute on each node. There is none if it takes arguments.
-    pub force: Option<fn(&[&Raw])>,
+    /// It comes after what it reads, unless they are on a cycle.
+    pub turn: usize,
+    /// The numbers of the attributes that it reads.
+    pub reads: &'static [usize],
     /// Whether it is worth running ahead of those that read it.
     pub is_early: bool,
     /// The places where the parent's equation is certain to read it, if it has no cache to fill.
     pub implied: Option<Places>,
 }
 
-/// Reads the declaration `K` of `T` on each node.
-pub fn force<T: Class + Read<K, Sig: Signature<Params = ()>>, const K: u64>(nodes: &[&Raw]) {
+impl Step {
+    pub(crate) const NONE: Self = Self {
+        kind: AttributeKind::Synthesized,
+        host: 0,
+        turn: 0,
+        reads: &[],
+        is_early: false,
+        implied: None,
+    };
+}
+
+/// Reads an attribute without parameters on nodes that have it.
+pub(crate) type Force = unsafe fn(&'static Unit, &[&Raw]);
+
+pub(crate) unsafe fn force<O>(unit: &'static Unit, nodes: &[&Raw]) {
     for node in nodes {
-        down::<T>(node).read(());
+        // SAFETY: the caller's promise.
+        unsafe { unit.read::<(), O>(node, ()) };
     }
 }
 
-pub(crate) fn eval_all(root: &Raw, steps: &[Step], asked: &[usize]) -> Result<(), EvalError> {
+/// `attributes` are those of the grammar of `root`.
+pub(crate) fn eval_all(root: &Raw, attributes: &[&'static Unit], asked: &[usize]) -> Result<(), EvalError> {
+    let steps: Vec<&Step> = attributes.iter().map(|unit| &unit.step).collect();
     let mut is_needed = vec![false; steps.len()];
     let mut waiting = asked.to_vec();
     while let Some(step) = waiting.pop() {
@@ -79,18 +101,24 @@ pub(crate) fn eval_all(root: &Raw, steps: &[Step], asked: &[usize]) -> Result<()
     let mut order: Vec<usize> = (0..steps.len())
         .filter(|step| is_needed[*step] && (steps[*step].is_early || asked.contains(step)))
         .collect();
+    order.sort_unstable_by_key(|&step| steps[step].turn);
     let _span = tracing::debug_span!("eval_all", steps = order.len()).entered();
 
     let schema = root.core().schema;
-    let is_entered = entered_places(schema, &order.iter().map(|&step| &steps[step]).collect::<Vec<_>>());
+    let is_entered = entered_places(schema, &order.iter().map(|&step| steps[step]).collect::<Vec<_>>());
     let mut by_class: Vec<Vec<&Raw>> = vec![Vec::new(); schema.classes.len() + 1];
     let mut walk = Preorder::new(root);
-    let mut nodes = iter::from_fn(|| walk.next_entering(|it| is_entered[usize::from(it.place)])).peekable();
-    while nodes.peek().is_some() {
+    // Finding the next node runs its rewrites, which may fail like any equation.
+    let mut next_batch = || {
+        let mut next =
+            || walk.next_entering(|it| is_entered[usize::from(it.place)]).inspect(|_| walk.rewrite_next());
+        super::catch(root.core(), || iter::from_fn(&mut next).take(BATCH).collect::<Vec<_>>())
+    };
+    while let nodes @ [_, ..] = &next_batch()?[..] {
         by_class.iter_mut().for_each(Vec::clear);
-        nodes.by_ref().take(BATCH).for_each(|node| by_class[usize::from(node.class())].push(node));
+        nodes.iter().for_each(|node| by_class[usize::from(node.class())].push(node));
         for step in order.clone() {
-            if let Err(error) = super::catch(root.core(), || steps[step].run(root, &by_class)) {
+            if let Err(error) = super::catch(root.core(), || run(attributes[step], root, &by_class)) {
                 if asked.contains(&step) {
                     return Err(error);
                 }
@@ -104,8 +132,7 @@ pub(crate) fn eval_all(root: &Raw, steps: &[Step], asked: &[usize]) -> Result<()
 
 /// By place: whether one of `steps` can have work on a child there, or below it.
 fn entered_places(schema: &Schema, steps: &[&Step]) -> Vec<bool> {
-    let components = || schema.classes.iter().flat_map(|class| class.children);
-    let mut is_entered = vec![false; components().count() + 1];
+    let mut is_entered = vec![false; schema.places];
     // By class number: whether a step has work on a node of it, or below one.
     let mut matters = vec![false; schema.classes.len() + 1];
     steps
@@ -126,17 +153,17 @@ fn entered_places(schema: &Schema, steps: &[&Step]) -> Vec<bool> {
     is_entered
 }
 
-impl Step {
-    fn run(&self, root: &Raw, by_class: &[Vec<&Raw>]) {
-        let Some(force) = self.force else { return };
-        for nodes in root.core().schema.members(self.host).map(|class| &by_class[usize::from(class)]) {
-            match self.implied {
-                None => force(nodes),
-                Some(implied) => nodes
-                    .iter()
-                    .filter(|node| !implied.contains(node.place()) || std::ptr::eq(**node, root))
-                    .for_each(|&node| force(&[node])),
-            }
+fn run(unit: &'static Unit, root: &Raw, by_class: &[Vec<&Raw>]) {
+    let Some(force) = unit.ops.force else { return };
+    // SAFETY: the nodes are of the attribute's class.
+    let force = |nodes: &[&Raw]| unsafe { force(unit, nodes) };
+    for nodes in root.core().schema.members(unit.step.host).map(|class| &by_class[usize::from(class)]) {
+        match unit.step.implied {
+            None => force(nodes),
+            Some(implied) => nodes
+                .iter()
+                .filter(|node| !implied.contains(node.place()) || std::ptr::eq(**node, root))
+                .for_each(|&node| force(&[node])),
         }
     }
 }

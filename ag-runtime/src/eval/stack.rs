@@ -11,9 +11,10 @@ use std::cell::Cell;
 use std::ptr;
 
 use super::fail;
+use crate::attribute::unit::Unit;
 use crate::cache::slot::Entry;
 use crate::error::{EvalError, Instance};
-use crate::schema::{Label, Schema};
+use crate::schema::Schema;
 use crate::tree::node::Raw;
 
 const WINDOW: usize = 512 << 10;
@@ -83,19 +84,18 @@ thread_local! {
 /// An attribute instance that is about to be evaluated.
 #[derive(Clone, Copy)]
 pub(super) struct Call<'c> {
-    pub attribute: usize,
-    pub label: &'static Label,
+    pub unit: &'static Unit,
     pub node: &'c Raw,
-    pub arguments: Arguments<'c>,
+    pub arguments: Arguments,
 }
 
 /// What tells two calls of one attribute on one node apart.
 #[derive(Clone, Copy)]
-pub(super) enum Arguments<'c> {
+pub(super) enum Arguments {
     /// The address of the slot.
     Slot(usize),
-    /// The arguments, and a function that compares them with those of another call of this attribute.
-    Compared(*const (), &'c dyn Fn(*const ()) -> bool),
+    /// The arguments, which the unit can compare. They live as long as the call.
+    Compared(*const u8),
     Unknown,
 }
 
@@ -103,15 +103,18 @@ impl Call<'_> {
     #[inline(always)]
     pub fn cached(entry: Entry) -> Self {
         let arguments = Arguments::Slot(entry.base);
-        Self { attribute: entry.layout.id, label: entry.layout.label, node: entry.node(), arguments }
+        Self { unit: entry.unit, node: entry.node(), arguments }
     }
 
     fn repeats(&self, earlier: &Call<'_>) -> bool {
-        self.attribute == earlier.attribute
+        self.unit.id == earlier.unit.id
             && ptr::eq(self.node, earlier.node)
             && match (self.arguments, earlier.arguments) {
                 (Arguments::Slot(this), Arguments::Slot(that)) => this == that,
-                (Arguments::Compared(_, same), Arguments::Compared(that, _)) => same(that),
+                (Arguments::Compared(this), Arguments::Compared(that)) => {
+                    // SAFETY: both calls are running, and are of this unit.
+                    self.unit.ops.same.is_some_and(|same| unsafe { same(this, that) })
+                }
                 _ => false,
             }
     }
@@ -198,7 +201,7 @@ fn cycle(last: &Frame<'_>, period: usize) -> EvalError {
     let lap = &calls[first..first + period];
     let period = (1..period).find(|&at| lap[at].repeats(lap[0])).unwrap_or(period);
     EvalError::Cycle {
-        chain: lap[..period].iter().map(|call| Instance::new(call.label, call.node)).collect(),
+        chain: lap[..period].iter().map(|call| Instance::new(&call.unit.label, call.node)).collect(),
     }
 }
 
@@ -252,9 +255,9 @@ fn with_room(call: &Call<'_>, work: &mut dyn FnMut(usize)) {
     let least = FIRST_SEGMENT.max(4 * THREAD.with(|thread| thread.red_zone.get()));
     let segment = grown.min(limit.saturating_sub(grown)).max(least);
     if grown + segment > limit {
-        fail(EvalError::TooDeep { at: Instance::new(call.label, call.node), limit });
+        fail(EvalError::TooDeep { at: Instance::new(&call.unit.label, call.node), limit });
     }
-    tracing::debug!(bytes = grown + segment, attribute = call.label.name, "stack grows");
+    tracing::debug!(bytes = grown + segment, attribute = call.unit.label.name(), "stack grows");
     let _shrink = Shrink { grown, slack };
     THREAD.with(|thread| thread.grown.set(grown + segment));
     stacker::grow(segment, || work(segment));

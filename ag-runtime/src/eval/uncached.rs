@@ -6,14 +6,11 @@
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::{mem, ptr};
+use std::ptr;
 
 use super::stack::{self, Arguments, Call};
-use crate::attribute::{Args, Attribute, Cacheable, Out, Parameters, Params, Yield};
-use crate::cache::slot::Cached;
-use crate::cache::table::table;
-use crate::schema::Label;
-use crate::tree::node::{FAR, raw};
+use crate::attribute::unit::{Equation, Known, Reader, Unit};
+use crate::tree::node::{FAR, Owner, Raw};
 
 /// How many runs a thread makes between two visits to the tree's account.
 const BATCH: u32 = 1024;
@@ -25,75 +22,90 @@ thread_local! {
     static FUEL: [Cell<u32>; METERS] = const { [const { Cell::new(0) }; METERS] };
 }
 
-/// Runs the equation of an attribute that is never cached.
+/// The `Reader` of a unit that is never cached, and whose readers get what its equations yield.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn direct<'t: 'a, 'a, A: Attribute>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Yield<'t, A::Sig> {
-    if stack::is_calm() { A::compute(node, args) } else { slowly::<A>(node, args) }
+pub(crate) unsafe fn direct<A, O>(unit: &'static Unit, node: &Raw, args: A, _: Option<Owner<'_>>) -> O {
+    // SAFETY: the unit is of this signature.
+    unsafe {
+        if stack::is_calm() {
+            unit.compute.typed::<Equation<A, O>>()(node, args)
+        } else {
+            slowly(unit, node, args)
+        }
+    }
 }
 
 #[cold]
 #[inline(never)]
-fn slowly<'t: 'a, 'a, A: Attribute>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Yield<'t, A::Sig> {
-    let copy = Params::<A>::comparer().map(|it| ((it.copy)(&args), it.same));
-    // SAFETY: `Call::repeats` passes the arguments of a running call of this attribute.
-    let same =
-        |that: *const ()| copy.as_ref().is_some_and(|(this, same)| same(this, unsafe { &*that.cast() }));
-    let arguments = copy
-        .as_ref()
-        .map_or(Arguments::Unknown, |(this, _)| Arguments::Compared(ptr::from_ref(this).cast(), &same));
-    let (mut args, mut value) = (Some(args), None);
-    stack::enter(Call { attribute: A::ID, label: A::LABEL, node: raw(node), arguments }, 0, &mut || {
-        value = args.take().map(|args| A::compute(node, args));
+unsafe fn slowly<A, O>(unit: &'static Unit, node: &Raw, args: A) -> O {
+    // SAFETY: arguments that can be compared are `Copy`.
+    let copy = unit.ops.same.map(|_| unsafe { ptr::read(&args) });
+    let arguments =
+        copy.as_ref().map_or(Arguments::Unknown, |copy| Arguments::Compared(ptr::from_ref(copy).cast()));
+    // SAFETY: the unit is of this signature.
+    let (compute, mut args, mut value) =
+        (unsafe { unit.compute.typed::<Equation<A, O>>() }, Some(args), None);
+    stack::enter(Call { unit, node, arguments }, 0, &mut || {
+        value = args.take().map(|args| compute(node, args))
     });
     value.expect("the equation has run")
 }
 
-/// Runs the equation of an attribute that is cached only if it turns out to be read often.
+/// The `Reader` of a unit that is cached only if it turns out to be read often.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) unsafe fn through_meter<A, O>(
+    unit: &'static Unit,
+    node: &Raw,
+    args: A,
+    _: Option<Owner<'_>>,
+) -> O {
+    // SAFETY: the unit points to `metered` for this signature.
+    unsafe { unit.metered.typed::<unsafe fn(&Raw, A, &'static Unit) -> O>()(node, args, unit) }
+}
+
 #[inline(never)]
-pub fn metered<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
-    raw(node).prefetch(FAR);
-    meter::<A>(node, args)
+pub(crate) unsafe fn metered<K: Known, A, O>(node: &Raw, args: A, unit: &'static Unit) -> O {
+    let unit = K::unit(unit);
+    node.prefetch(FAR);
+    // SAFETY: the readers of a metered unit get what its equations yield.
+    unsafe { if burn(unit) { direct(unit, node, args, None) } else { refuel(unit, node, args) } }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn meter<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
-    let has_fuel = FUEL.with(|fuel| {
-        let fuel = &fuel[A::ID % METERS];
+fn burn(unit: &Unit) -> bool {
+    FUEL.with(|fuel| {
+        let fuel = &fuel[unit.id % METERS];
         fuel.get().checked_sub(1).map(|left| fuel.set(left)).is_some()
-    });
-    if has_fuel { copied::<A::Sig>(direct::<A>(node, args)) } else { refuel::<A>(node, args) }
+    })
 }
 
 #[cold]
 #[inline(never)]
-fn refuel<'t: 'a, 'a, A: Cached>(node: &'t A::Host, args: Args<'t, 'a, A::Sig>) -> Out<'t, A::Sig> {
-    let core = raw(node).core();
-    // SAFETY: the attribute is `Cached`, and of the node's grammar.
-    let runs = &unsafe { core.rest(A::ID) }.runs;
-    if charge(runs, core.arena.nodes(), A::ID, A::LABEL) {
-        metered::<A>(node, args)
-    } else {
-        table::<A>(node, args)
+unsafe fn refuel<A, O>(unit: &'static Unit, node: &Raw, args: A) -> O {
+    // SAFETY: a metered unit has a side, and points to the reader of its table.
+    unsafe {
+        if charge(unit, &node.core().rest(unit.id).runs, node.core().arena.nodes()) {
+            through_meter(unit, node, args, None)
+        } else {
+            unit.table.typed::<Reader<A, O>>()(unit, node, args, None)
+        }
     }
 }
 
 /// Buys a batch of runs, if the tree can afford it.
-fn charge(runs: &Cell<usize>, nodes: usize, attribute: usize, label: &Label) -> bool {
+fn charge(unit: &Unit, runs: &Cell<usize>, nodes: usize) -> bool {
     let allowed = RUNS_PER_NODE * nodes + 4 * BATCH as usize;
     if runs.get() >= allowed {
         return false;
     }
     runs.set(runs.get() + BATCH as usize);
     if runs.get() >= allowed {
-        tracing::debug!(attribute = label.name, runs = runs.get(), "read often, so cached from now on");
+        tracing::debug!(
+            attribute = unit.label.name(),
+            runs = runs.get(),
+            "read often, so cached from now on"
+        );
     }
-    FUEL.with(|fuel| fuel[attribute % METERS].set(BATCH));
+    FUEL.with(|fuel| fuel[unit.id % METERS].set(BATCH));
     true
-}
-
-#[inline]
-fn copied<S: Cacheable>(value: Yield<'_, S>) -> Out<'_, S> {
-    const { assert!(S::COPIED) };
-    // SAFETY: `COPIED` says that the two types are one, and `Copy`.
-    unsafe { mem::transmute_copy(&value) }
 }

@@ -152,8 +152,12 @@ fn classes_by_name(schema: &Schema) -> Vec<u16> {
 fn schema_hash(schema: &Schema) -> [u8; 32] {
     let mut text = String::new();
     for number in classes_by_name(schema) {
-        let mut types: Vec<&str> =
-            schema.types.iter().filter(|ty| ty.contains(number)).map(|ty| ty.name).collect();
+        let mut types: Vec<&str> = schema
+            .types
+            .iter()
+            .filter(|ty| ty.contains(number) && !ty.is_interface)
+            .map(|ty| ty.name)
+            .collect();
         types.sort_unstable();
         let (class, mut fields) = (schema.class(number), Vec::<(&FieldInfo, &str, &str)>::new());
         fields.extend(class.tokens.iter().map(|token| (&token.field, "token", token.ty)));

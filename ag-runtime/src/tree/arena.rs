@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::Core;
 use super::heap::{self, HUGE_PAGE, PAGE, Slab, WORD};
-use crate::schema::{ClassInfo, Schema};
+use crate::schema::{ClassInfo, Schema, TokenInfo};
 
 const PADDING: u16 = 0;
 pub(crate) const FILLER: u16 = u16::MAX;
@@ -95,10 +95,8 @@ impl Arena {
             }
             free[usize::from(class)].push(heap::compress(address));
         }
-        if let Some(drop) = info.drop {
-            // SAFETY: a filler keeps all but the header, and no walk will drop these tokens again.
-            unsafe { drop(pointer(address)) };
-        }
+        // SAFETY: a filler keeps all but the header, and no walk will drop these tokens again.
+        unsafe { drop_tokens(address, info.tokens) };
     }
 
     /// Makes the node at `address` a filler, without dropping its tokens.
@@ -109,7 +107,7 @@ impl Arena {
     #[inline]
     pub unsafe fn abandon(address: usize, class: &ClassInfo) {
         // SAFETY: the caller's promise.
-        unsafe { fill(address, class.size) };
+        unsafe { fill(address, class.layout.size()) };
     }
 
     /// The address of the first element of an array with room for at least `len` links, and any contents.
@@ -189,13 +187,39 @@ unsafe fn fill(address: usize, bytes: usize) {
     unsafe { pointer::<Filler>(address).write(Filler { mark: FILLER, words }) };
 }
 
+/// Drops these tokens of the record at `address`, even if dropping one panics.
+///
+/// # Safety
+///
+/// They are there, and are given up.
+#[inline]
+pub(crate) unsafe fn drop_tokens(address: usize, tokens: &[TokenInfo]) {
+    struct Rest<'a>(usize, &'a [TokenInfo]);
+
+    impl Drop for Rest<'_> {
+        fn drop(&mut self) {
+            // SAFETY: the promise made for all.
+            unsafe { drop_tokens(self.0, self.1) };
+        }
+    }
+
+    for (done, token) in tokens.iter().enumerate() {
+        if let Some(drop) = token.ops.drop {
+            let rest = Rest(address, &tokens[done + 1..]);
+            // SAFETY: the caller's promise, and the operation is that of the token's type.
+            unsafe { drop(pointer(address + token.field.offset)) };
+            std::mem::forget(rest);
+        }
+    }
+}
+
 impl Drop for Arena {
     fn drop(&mut self) {
         let slabs = self.slabs.get_mut();
         if self.has_statuses.get() {
             slabs.iter_mut().for_each(|(slab, _)| slab.clear_statuses());
         }
-        if self.schema.classes.iter().all(|class| class.drop.is_none()) {
+        if !self.schema.has_drops {
             return;
         }
         if let Some((_, used)) = slabs.last_mut() {
@@ -224,13 +248,13 @@ impl Tokens<'_> {
             let at = self.rest.start;
             // SAFETY: by the invariant `at` starts a record, and the walk meets each once.
             unsafe {
-                let (bytes, drop) = match pointer::<u16>(at).read() {
-                    PADDING => (WORD, None),
-                    FILLER => (size_of::<Filler>() + (*pointer::<Filler>(at)).words as usize * WORD, None),
-                    class => (self.schema.class(class).size, self.schema.class(class).drop),
+                let (bytes, tokens) = match pointer::<u16>(at).read() {
+                    PADDING => (WORD, &[][..]),
+                    FILLER => (size_of::<Filler>() + (*pointer::<Filler>(at)).words as usize * WORD, &[][..]),
+                    class => (self.schema.class(class).layout.size(), self.schema.class(class).tokens),
                 };
                 self.rest.start += bytes;
-                drop.inspect(|drop| drop(pointer(at)));
+                drop_tokens(at, tokens);
             }
         }
     }

@@ -7,6 +7,7 @@ use super::navigate::Node;
 use super::node::{FAR, Grammar, Raw};
 use super::traverse::Preorder;
 use crate::error::TreeError;
+use crate::eval::rewrite::final_form_in;
 use crate::schema::{ClassInfo, Kind};
 
 impl<G: Grammar> Node<G> {
@@ -19,7 +20,7 @@ impl<G: Grammar> Node<G> {
     /// If it comes to a token whose type is not `PartialEq`.
     pub fn structural_eq(&self, other: &Self) -> bool {
         let (mut waiting, mut next) = (Vec::new(), Some((&self.0, &other.0)));
-        while let Some((one, other)) = next.take().or_else(|| waiting.pop()) {
+        while let Some((one, other)) = next.take() {
             one.prefetch(FAR);
             other.prefetch(FAR);
             let is_alike = one.class() == other.class()
@@ -34,6 +35,9 @@ impl<G: Grammar> Node<G> {
             if !is_alike {
                 return false;
             }
+            next = next
+                .or_else(|| waiting.pop())
+                .map(|(one, other)| (final_form_in::<G>(one), final_form_in::<G>(other)));
         }
         true
     }
@@ -42,19 +46,23 @@ impl<G: Grammar> Node<G> {
     ///
     /// References, and tokens that are not `Hash`, are left out.
     pub fn structural_hash(&self, hasher: &mut impl Hasher) {
-        let mut walk = Preorder::new(&self.0);
-        while let Some(node) = walk.next_entering(|component| component.field.is_compared) {
-            hasher.write_u16(node.class());
-            for token in
-                node.info().tokens.iter().filter(|token| token.field.is_compared && !token.holds_nodes)
-            {
-                // SAFETY: the operation is that of the token's type.
-                token.ops.hash.inspect(|hash| unsafe { hash(node.token(token), hasher) });
-            }
-            let varying = Holder::all(node)
-                .filter(|it| it.component.field.is_compared && it.component.kind != Kind::Child);
-            varying.for_each(|holder| hasher.write_usize(holder.links().len()));
+        hash(&self.0, hasher, Preorder::rewrite_next_in::<G>);
+    }
+}
+
+/// `step` may exchange each node below `top` before it is fed.
+pub(super) fn hash<'t>(top: &'t Raw, hasher: &mut impl Hasher, step: impl Fn(&mut Preorder<'t>)) {
+    let mut walk = Preorder::new(top);
+    while let Some(node) = walk.next_entering(|component| component.field.is_compared) {
+        hasher.write_u16(node.class());
+        for token in node.info().tokens.iter().filter(|token| token.field.is_compared && !token.holds_nodes) {
+            // SAFETY: the operation is that of the token's type.
+            token.ops.hash.inspect(|hash| unsafe { hash(node.token(token), hasher) });
         }
+        let varying =
+            Holder::all(node).filter(|it| it.component.field.is_compared && it.component.kind != Kind::Child);
+        varying.for_each(|holder| hasher.write_usize(holder.links().len()));
+        step(&mut walk);
     }
 }
 

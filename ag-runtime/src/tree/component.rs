@@ -10,24 +10,23 @@ use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut as pointer};
 use super::handle::{AnyId, New};
 use super::holder::{set_index, set_parent};
 use super::list::List;
-use super::node::{Class, Grammar, Header, Link, Raw, raw};
+use super::node::{Class, Grammar, Header, Link, Raw};
 use super::{Core, heap};
 use crate::error::TreeError;
+use crate::eval::rewrite::rewritten;
 
 /// The place of a node that a constructor has been given. A second handle for it is refused.
 pub(crate) const CLAIMED: u16 = u16::MAX - 1;
 
 /// A field of a record.
-pub trait Component {
+pub trait Component: Sized {
     type Input;
-    type View<'t>
-    where
-        Self: 't;
+    type View<'t>;
 
     /// # Safety
     ///
-    /// This is a field of `host`'s record.
-    unsafe fn read<'t>(&'t self, host: &'t Raw) -> Self::View<'t>;
+    /// The record of `host` has such a field at `offset`.
+    unsafe fn read(host: &Raw, offset: usize) -> Self::View<'_>;
 
     /// Makes `host` the parent of the nodes in `input`, and returns the field.
     ///
@@ -35,6 +34,17 @@ pub trait Component {
     ///
     /// `host` is the address of a record in the tree that checked `input`, and `place` is this field's.
     unsafe fn adopt(input: Self::Input, host: usize, place: u16) -> Self;
+
+    /// Fills the field at `offset`.
+    ///
+    /// # Safety
+    ///
+    /// As for `adopt`, and the field is there.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn write(input: Self::Input, host: usize, offset: usize, place: u16) {
+        // SAFETY: the caller's promise.
+        unsafe { pointer::<Self>(host + offset).write(Self::adopt(input, host, place)) };
+    }
 }
 
 /// Exactly one child.
@@ -68,9 +78,9 @@ impl<T: Class> Component for Child<T> {
     type View<'t> = &'t T;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn read<'t>(&'t self, host: &'t Raw) -> &'t T {
+    unsafe fn read(host: &Raw, offset: usize) -> &T {
         // SAFETY: `adopt` linked a `T` of the host's tree.
-        unsafe { Raw::at(self.0.target(host)).typed() }
+        unsafe { rewritten(Raw::at(pointer::<Link>(host.address() + offset).read().target(host))) }
     }
 
     #[inline]
@@ -86,9 +96,11 @@ impl<T: Class> Component for Optional<T> {
     type View<'t> = Option<&'t T>;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn read<'t>(&'t self, host: &'t Raw) -> Option<&'t T> {
-        // SAFETY: the caller's promise, and the child is present.
-        (self.0.0 != Link::NONE).then(|| unsafe { self.0.read(host) })
+    unsafe fn read(host: &Raw, offset: usize) -> Option<&T> {
+        // SAFETY: the caller's promise; and the child is read only if it is present.
+        unsafe {
+            (*pointer::<Link>(host.address() + offset) != Link::NONE).then(|| Child::read(host, offset))
+        }
     }
 
     #[inline]
@@ -118,9 +130,9 @@ impl<T: Class> Component for Children<T> {
     type View<'t> = List<'t, T>;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn read<'t>(&'t self, host: &'t Raw) -> List<'t, T> {
+    unsafe fn read(host: &Raw, offset: usize) -> List<'_, T> {
         // SAFETY: `adopt` linked `T`s of the host's tree.
-        unsafe { List::new(host, self.links(host), std::ptr::from_ref(self).addr() - host.address()) }
+        unsafe { List::new(host, (*pointer::<Self>(host.address() + offset)).links(host), offset) }
     }
 
     #[inline]
@@ -143,16 +155,14 @@ impl<T: Class> Component for Children<T> {
     }
 }
 
-impl<T> Component for Token<T> {
+impl<T: 'static> Component for Token<T> {
     type Input = T;
-    type View<'t>
-        = &'t T
-    where
-        T: 't;
+    type View<'t> = &'t T;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn read<'t>(&'t self, _: &'t Raw) -> &'t T {
-        &self.0
+    unsafe fn read(host: &Raw, offset: usize) -> &T {
+        // SAFETY: the caller's promise.
+        unsafe { &*pointer(host.address() + offset) }
     }
 
     #[inline]
@@ -224,57 +234,19 @@ impl<'t, G: Grammar> Site<'t, G> {
         CheckedList(array, elements.len() as u32, PhantomData)
     }
 
-    /// Allocates a `T` and lets `fill` write its components.
+    /// The address of a new node, and its handle.
     ///
     /// # Safety
     ///
-    /// `R` is the record of the concrete class `T`, whose number is `class`. `fill` writes every component and does not panic.
+    /// `class` is the number of a concrete class within `T`, and has `layout`. The caller writes every component next.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub unsafe fn construct<T: Class<Grammar = G>, R>(
-        self,
-        class: u16,
-        fill: impl FnOnce(*mut R, usize),
-    ) -> New<T> {
-        let address = self.0.arena.record(class, Layout::new::<R>(), self.0);
+    pub unsafe fn construct<T>(self, class: u16, layout: Layout) -> (usize, New<T>) {
+        let address = self.0.arena.record(class, layout, self.0);
         // SAFETY: a zeroed record is a root with empty caches, once it has its class and its components.
         unsafe {
-            pointer::<R>(address).write_bytes(0, 1);
+            pointer::<u8>(address).write_bytes(0, layout.size());
             (*pointer::<Header>(address)).class = class;
         }
-        fill(pointer(address), address);
-        New::own(AnyId::at(self.0, address, class))
+        (address, New::unchecked(AnyId::at(self.0, address, class)))
     }
-}
-
-/// Where the record of `node` is.
-#[inline]
-pub fn address_of<T: Class, R>(node: &T) -> *const R {
-    with_exposed_provenance(raw(node).address())
-}
-
-/// Reads the component `$field` of `$node`, whose class has the record `$record`.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __component {
-    ($node:expr, $record:ty, $field:ident) => {{
-        let (node, record) =
-            ($crate::__private::raw($node), $crate::__private::address_of::<_, $record>($node));
-        // SAFETY: the generator names the record of the node's own class.
-        unsafe { $crate::__private::Component::read(&(*record).$field, node) }
-    }};
-}
-
-/// Builds a `$class` from checked inputs, each with the record that declares its field, and its place.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __construct {
-    ($site:expr, $class:ty, $number:literal, $record:ty, $($input:ident => $owner:ident.$field:ident @ $place:literal,)*) => {{
-        let site = $site;
-        // SAFETY: the generator names the class's record, and each of its components with its place.
-        unsafe {
-            site.construct::<$class, $record>($number, |_record, _host| {
-                $((&raw mut (*_record.cast::<$owner>()).$field).write($crate::__private::Component::adopt($input, _host, $place));)*
-            })
-        }
-    }};
 }

@@ -10,6 +10,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::arena::Arena;
+use super::derived::Derived;
 use super::status::Statuses;
 use crate::cache::Side;
 use crate::edit::delete::Garbage;
@@ -25,6 +26,7 @@ pub(crate) struct Core {
     pub arena: Arena,
     pub statuses: Statuses,
     pub garbage: Garbage,
+    pub derived: Derived,
     /// The attributes whose side is in use.
     pub used_sides: RefCell<Vec<usize>>,
 }
@@ -34,7 +36,7 @@ const _: () = assert!(align_of::<Side>() <= align_of::<Core>());
 impl Core {
     /// # Safety
     ///
-    /// `attribute` is the `ID` of a `Cached` attribute of this tree's grammar.
+    /// `attribute` is the id of a unit with a cache, in this tree's grammar.
     #[inline]
     pub unsafe fn side(&self, attribute: usize) -> &Side {
         debug_assert!(attribute < self.schema.cached);
@@ -53,12 +55,22 @@ impl CoreBox {
         crate::eval::stack::allow_for(schema);
         // Relaxed: only distinctness matters.
         let (serial, arena) = (SERIALS.fetch_add(1, Ordering::Relaxed), Arena::new(schema));
-        let (limits, evaluator, statuses, garbage, used_sides) = Default::default();
+        let (limits, evaluator, statuses, garbage, derived, used_sides) = Default::default();
         // SAFETY: the layout is not empty, and starts with room for a core. Zeros are unused sides.
         unsafe {
             let core = NonNull::new(alloc::alloc_zeroed(layout(schema)).cast::<Core>());
             let core = core.unwrap_or_else(|| alloc::handle_alloc_error(layout(schema)));
-            core.write(Core { serial, schema, limits, evaluator, arena, statuses, garbage, used_sides });
+            core.write(Core {
+                serial,
+                schema,
+                limits,
+                evaluator,
+                arena,
+                statuses,
+                garbage,
+                derived,
+                used_sides,
+            });
             core.expose_provenance();
             Self(core)
         }

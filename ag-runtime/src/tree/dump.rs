@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Write};
 
+use super::derived::Seat;
 use super::holder::Holder;
 use super::navigate::Node;
 use super::node::{Grammar, Raw};
-use crate::schema::Kind;
+use crate::eval::rewrite::final_form;
 use crate::token::Datum;
 
 const MOST_STEPS: usize = 8;
@@ -46,8 +47,12 @@ impl fmt::Debug for Raw {
                 write!(f, "{}: ", Step(node))?;
             }
             writeln!(f, "{}{}", node.info().name, Tokens(node))?;
-            waiting
-                .extend(Holder::all(node).flat_map(Holder::children).rev().map(|child| (child, depth + 1)));
+            waiting.extend(
+                Holder::all(node)
+                    .flat_map(Holder::children)
+                    .rev()
+                    .map(|child| (final_form(child), depth + 1)),
+            );
         }
         Ok(())
     }
@@ -81,9 +86,9 @@ struct Step<'t>(&'t Raw);
 
 impl fmt::Display for Step<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some((Holder { component, .. }, index)) = Holder::of(self.0) else { return Ok(()) };
-        f.write_str(component.field.name)?;
-        if component.kind == Kind::List { write!(f, "[{index}]") } else { Ok(()) }
+        let Some(Seat { name, index, .. }) = Seat::of(self.0) else { return Ok(()) };
+        f.write_str(name)?;
+        index.map_or(Ok(()), |index| write!(f, "[{index}]"))
     }
 }
 

@@ -99,6 +99,13 @@ impl<T: Class> Id<T> {
     pub(crate) fn resolve(self, core: &Core) -> Result<&Raw, TreeError> {
         core.attached(self.0, T::NAME)
     }
+
+    /// The same for an edit, which frees the nodes of NTAs and rewrites.
+    #[inline]
+    pub(crate) fn resolve_built(self, core: &Core) -> Result<&Raw, TreeError> {
+        let node = self.resolve(core)?;
+        if core.is_derived(node) { Err(TreeError::Derived { class: T::NAME }) } else { Ok(node) }
+    }
 }
 
 impl<T> Clone for Id<T> {
@@ -140,6 +147,15 @@ pub struct New<T> {
     class: PhantomData<fn() -> T>,
 }
 
+impl<T> New<T> {
+    /// Like `own`, where nothing says that `T` is a class.
+    #[inline]
+    pub(crate) fn unchecked(id: AnyId) -> Self {
+        let rest = u64::from(id.node) | u64::from(id.generation) << 32 | u64::from(id.class) << 48;
+        Self { tree: id.tree, rest, class: PhantomData }
+    }
+}
+
 impl<T: Class> New<T> {
     /// The same subtree, to fill a place that takes a superclass.
     #[inline]
@@ -160,8 +176,7 @@ impl<T: Class> New<T> {
     #[inline]
     pub(crate) fn own(id: AnyId) -> Self {
         debug_assert!(T::contains(id.class));
-        let rest = u64::from(id.node) | u64::from(id.generation) << 32 | u64::from(id.class) << 48;
-        Self { tree: id.tree, rest, class: PhantomData }
+        Self::unchecked(id)
     }
 
     /// For checks only: until `Core::expose` has seen it, a tree takes this id for that of an attached node.

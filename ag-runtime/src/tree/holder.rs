@@ -24,18 +24,16 @@ impl<'t> Holder<'t> {
         host.info().children.iter().map(move |component| Self { host, component })
     }
 
-    /// The child component that is at `offset` in the record of `host`.
-    pub fn at(host: &'t Raw, offset: usize) -> Self {
-        Self::all(host)
-            .find(|holder| holder.component.field.offset == offset)
-            .expect("the class has the component")
+    /// The child component that is at `offset` in the record of `host`, unless it is an NTA in that class.
+    pub fn at(host: &'t Raw, offset: usize) -> Option<Self> {
+        Self::all(host).find(|holder| holder.component.field.offset == offset)
     }
 
-    /// Where `child` is held, and its index there.
+    /// Where `child` is held, and its index there. The result of a rewrite is where its original is.
     #[inline]
     pub fn of(child: &'t Raw) -> Option<(Self, usize)> {
         let host = child.parent()?;
-        let component = host.info().holder(child.place());
+        let component = host.info().holder(child.place())?;
         Some((
             Self { host, component },
             if component.kind == Kind::List { child.index(child.info()) } else { 0 },

@@ -10,12 +10,13 @@ use std::slice;
 
 use super::handle::AnyId;
 use super::node::{Class, Link, Raw};
+use crate::eval::rewrite::rewritten;
 
 /// The children in a list component. Copying the view copies no node.
 pub struct List<'t, T> {
-    host: &'t Raw,
-    links: &'t [Link],
-    /// Of the component in the host's record.
+    pub(crate) host: &'t Raw,
+    pub(crate) links: &'t [Link],
+    /// Of the component in the host's record; 0 for an NTA.
     offset: usize,
     class: PhantomData<&'t T>,
 }
@@ -147,7 +148,7 @@ impl<'t, T: Class> ListIter<'t, T> {
     fn follow(&mut self, pick: impl FnOnce(&mut slice::Iter<'t, Link>) -> Option<&'t Link>) -> Option<&'t T> {
         let link = pick(&mut self.links)?;
         // SAFETY: the invariant.
-        Some(unsafe { Raw::at(link.target(self.host)).typed() })
+        Some(unsafe { rewritten(Raw::at(link.target(self.host))) })
     }
 }
 
@@ -162,6 +163,11 @@ impl<'t, T: Class> Iterator for ListIter<'t, T> {
     #[inline]
     fn nth(&mut self, skipped: usize) -> Option<&'t T> {
         self.follow(|links| links.nth(skipped))
+    }
+
+    #[inline]
+    fn count(self) -> usize {
+        self.links.len()
     }
 
     #[inline]

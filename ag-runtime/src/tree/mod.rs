@@ -5,6 +5,7 @@ pub(crate) mod arena;
 mod compare;
 pub(crate) mod component;
 mod core;
+pub(crate) mod derived;
 pub(crate) mod dump;
 pub(crate) mod handle;
 pub(crate) mod heap;
@@ -121,10 +122,10 @@ impl<G: Grammar> Tree<G> {
         attrs: impl IntoIterator<Item = Attr<G>>,
     ) -> Result<(), EvalError> {
         let root: &Raw = raw(self.try_get(root)?);
-        schedule::eval_all(root, G::STEPS, &attrs.into_iter().flat_map(Attr::steps).collect::<Vec<_>>())
+        schedule::eval_all(root, G::ATTRIBUTES, &attrs.into_iter().flat_map(Attr::steps).collect::<Vec<_>>())
     }
 
-    /// Drops every cached value, in time proportional to their number, to free memory or time a cold run.
+    /// Drops every cached value, and the nodes of NTAs and rewrites, in time proportional to their number, to free memory or time a cold run.
     pub fn clear_caches(&mut self) {
         self.edit().forget_values();
     }

@@ -3,11 +3,13 @@
 use std::marker::PhantomData;
 use std::ptr;
 
+use super::component::Site;
+use super::derived::{Seat, as_built};
 use super::handle::Id;
 use super::holder::Holder;
 use super::node::{Class, Grammar, Raw, down};
 use super::traverse::Descendants;
-use crate::schema::Kind;
+use crate::eval::rewrite::final_form_in;
 
 /// What every node can do. Each class derefs to its superclass, and `ASTNode` to this.
 ///
@@ -40,7 +42,7 @@ impl<G: Grammar> Node<G> {
         self.0.info().name
     }
 
-    /// The node that holds this one as a child, in an option or in a list. A root has none.
+    /// The node that holds this one as a child, in an option or in a list, or as an NTA. A root has none.
     #[inline]
     pub fn parent(&self) -> Option<&G> {
         self.0.parent().map(down)
@@ -53,7 +55,7 @@ impl<G: Grammar> Node<G> {
 
     /// The children of class `T`, in order. A list stands for its elements.
     pub fn children<T: Class<Grammar = G>>(&self) -> impl DoubleEndedIterator<Item = &T> + Clone {
-        Holder::all(&self.0).flat_map(Holder::children).filter_map(cast)
+        Holder::all(&self.0).flat_map(Holder::children).map(final_form_in::<G>).filter_map(cast)
     }
 
     /// The nodes of class `T` below this one, in preorder, without this one.
@@ -76,7 +78,7 @@ impl<G: Grammar> Node<G> {
         self.descendants().next()
     }
 
-    /// This node's position among all children of its parent. It takes no time per sibling.
+    /// This node's position among all children of its parent. An NTA has none. It takes no time per sibling.
     pub fn index_in_parent(&self) -> Option<usize> {
         let (holder, index) = Holder::of(&self.0)?;
         let before =
@@ -86,7 +88,7 @@ impl<G: Grammar> Node<G> {
 
     /// This node's position in the list that holds it, if one does.
     pub fn index_in_list(&self) -> Option<usize> {
-        Holder::of(&self.0).filter(|(holder, _)| holder.component.kind == Kind::List).map(|(_, index)| index)
+        Seat::of(&self.0)?.index
     }
 
     /// The parent's next child, in whichever component.
@@ -103,8 +105,20 @@ impl<G: Grammar> Node<G> {
         Holder::all(self.0.parent()?).find_map(|holder| {
             let child = holder.child(index);
             index = index.saturating_sub(holder.links().len());
-            child.map(down)
+            child.map(final_form_in::<G>).map(down)
         })
+    }
+
+    /// The builder of this node's tree, for an NTA or a rewrite.
+    #[inline]
+    pub fn build(&self) -> G::Builder<'_> {
+        G::builder(Site::new(self.0.core()))
+    }
+
+    /// The node that edits know in this one's place: itself, or the original that was rewritten to it. There is
+    /// none within an NTA, or below the result of a rewrite.
+    pub fn as_built(&self) -> Option<&G> {
+        as_built(&self.0).map(down)
     }
 
     /// The node that `id` names, if it is attached in this node's tree. This follows an id in a token.

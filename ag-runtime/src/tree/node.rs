@@ -12,9 +12,8 @@ use std::ptr::{self, with_exposed_provenance};
 use super::Core;
 use super::component::Site;
 use super::heap::{self, WORD};
+use crate::attribute::unit::Unit;
 use crate::error::TreeError;
-use crate::eval::schedule::Step;
-use crate::reflect::AttributeInfo;
 use crate::schema::{ClassInfo, Schema, TokenInfo};
 use crate::token::Datum;
 
@@ -64,9 +63,9 @@ pub unsafe trait Grammar: Class<Grammar = Self> {
     #[doc(hidden)]
     const SCHEMA: &'static Schema;
     #[doc(hidden)]
-    const STEPS: &'static [Step];
+    const HAS_REWRITES: bool;
     #[doc(hidden)]
-    const ATTRIBUTES: &'static [AttributeInfo];
+    const ATTRIBUTES: &'static [&'static Unit];
     #[doc(hidden)]
     fn builder(site: Site<'_, Self>) -> Self::Builder<'_>;
     #[doc(hidden)]
@@ -79,12 +78,14 @@ pub unsafe trait Grammar: Class<Grammar = Self> {
 
 /// The start of every record.
 #[repr(C)]
-pub struct Header {
+pub(crate) struct Header {
     pub(crate) class: u16,
     /// Which component of which class holds this node; 0 if none does.
     pub(crate) place: u16,
     pub(crate) parent: Link,
 }
+
+pub const HEADER: std::alloc::Layout = std::alloc::Layout::new::<Header>();
 
 /// The distance in words from a node to another record of its tree; 0 for none.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -268,12 +269,27 @@ pub fn host<T: Class>(child: &Raw) -> &T {
     down(child.above())
 }
 
+/// A node as a variant of the enum `E`.
+///
+/// # Safety
+///
+/// `E` is `repr(u16)`. It has a variant whose discriminant is the node's class, and whose one field is a reference
+/// to that class, which lives no longer than the node.
+#[inline]
+pub unsafe fn case<E>(node: &Raw) -> E {
+    #[repr(C)]
+    struct Variant<'t>(u16, &'t Raw);
+
+    // SAFETY: the Rust reference gives such an enum the layout of a union of such structs.
+    unsafe { std::mem::transmute_copy(&Variant(node.class(), node)) }
+}
+
 /// A node's tree.
 #[derive(Clone, Copy)]
 pub struct Owner<'t>(pub(crate) &'t Core);
 
 #[inline]
-pub fn owner(node: &Raw) -> Owner<'_> {
+pub(crate) fn owner(node: &Raw) -> Owner<'_> {
     Owner(node.core())
 }
 
@@ -339,10 +355,14 @@ macro_rules! __class {
     };
 }
 
-/// An `unsafe impl` of facts that the generator knows, in a crate that may forbid the keyword.
+/// An `unsafe` block or impl that rests on facts that the generator knows, in a crate that may forbid the keyword.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __trusted {
+    ($block:block) => {
+        // SAFETY: the generator names each unit and field by the plan that it lays the records out by.
+        unsafe { $block }
+    };
     ($name:ty: $facts:path { $($items:tt)* }) => {
         // SAFETY: the generator takes these facts from the plan that it lays the records out by.
         unsafe impl $facts for $name { $($items)* }

@@ -1,7 +1,7 @@
 //! Tells whether an id's node still exists, and whether it is attached to a root.
 //!
-//! Each record has a status beside the heap: a generation, and flags. A tree that has never deleted or
-//! detached a node, or named one before attaching it, does not touch those.
+//! Each record has a status beside the heap: a generation, and flags. A tree that has never deleted,
+//! detached or derived a node, or named one before attaching it, does not touch those.
 //!
 //! Invariant: a node that is not below a root, and whose id the user can have, is `DETACHED` or lies in a
 //! subtree whose top is `PENDING`. So detaching and attaching a subtree do not visit it. While one is out,
@@ -21,7 +21,8 @@ use crate::error::TreeError;
 const DETACHED: u16 = 1;
 const PENDING: u16 = 2;
 const ROOT: u16 = 4;
-const GENERATION: u16 = 8;
+const DERIVED: u16 = 8;
+const GENERATION: u16 = 16;
 /// How many steps checks may climb before they first consider marking.
 const FIRST_ALLOWANCE: usize = 64;
 
@@ -207,6 +208,21 @@ impl Core {
             self.change(top.address(), |status| status | ROOT);
         }
         self.forget_settled();
+    }
+
+    /// Notes that an NTA or a rewrite has attached the subtree at `top`, and returns how many nodes that has.
+    pub fn note_derived(&self, top: &Raw) -> usize {
+        let mark =
+            |node: &&Raw| self.change(node.address(), |status| status & !(DETACHED | PENDING) | DERIVED);
+        let size = Preorder::new(top).inspect(mark).count();
+        self.forget_settled();
+        size
+    }
+
+    /// Whether an NTA or a rewrite has built `node`.
+    #[inline]
+    pub fn is_derived(&self, node: &Raw) -> bool {
+        self.arena.has_statuses.get() && self.status(node.address()).get() & DERIVED != 0
     }
 
     /// Notes that `node` is deleted, and returns whether its record has a generation left to be used again.

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use super::holder::Holder;
 use super::node::{Class, FAR, Grammar, Raw, down};
+use crate::eval::rewrite::{final_form, final_form_in};
 use crate::schema::{ClassInfo, ComponentInfo, Kind};
 
 /// A node and all below it, each before its children.
@@ -31,6 +32,18 @@ impl<'t> Preorder<'t> {
         let node = self.next?;
         self.pass(node, node.info(), enters);
         Some(node)
+    }
+
+    /// Makes the walk go on with what the next node is rewritten to.
+    #[inline]
+    pub fn rewrite_next(&mut self) {
+        self.next = self.next.map(final_form);
+    }
+
+    /// The same, for nothing if `G` has no rewrites.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn rewrite_next_in<G: Grammar>(&mut self) {
+        self.next = self.next.map(final_form_in::<G>);
     }
 
     /// Like `next`, with the code for each layout of the grammar `G` specialised.
@@ -91,6 +104,7 @@ impl<'t, T: Class> Iterator for Descendants<'t, T> {
     #[inline]
     fn next(&mut self) -> Option<&'t T> {
         loop {
+            self.0.rewrite_next_in::<T::Grammar>();
             let node = self.0.next_in::<T::Grammar>()?;
             if T::contains(node.class()) {
                 return Some(down(node));
@@ -118,14 +132,6 @@ pub enum Visit {
     Fallback,
 }
 
-impl Visit {
-    #[doc(hidden)]
-    #[inline]
-    pub fn or(self, fallback: impl FnOnce() -> Self) -> Self {
-        if self == Self::Fallback { fallback() } else { self }
-    }
-}
-
 /// Calls `visit` on `root` and below it, as far as it asks. Returns whether it went to the end.
 #[inline]
 pub fn visit<'t, G: Grammar>(root: &'t Raw, mut visit: impl FnMut(&'t Raw) -> Visit) -> bool {
@@ -136,6 +142,7 @@ pub fn visit<'t, G: Grammar>(root: &'t Raw, mut visit: impl FnMut(&'t Raw) -> Vi
             Visit::Skip => walk.next_entering(|_| false),
             Visit::Stop => return false,
         };
+        walk.rewrite_next_in::<G>();
     }
     true
 }
