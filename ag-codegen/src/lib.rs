@@ -14,7 +14,7 @@ mod symbols;
 
 pub use crate::build::build;
 #[doc(hidden)]
-pub use crate::build::{BuildError, Target, Woven, weave};
+pub use crate::build::{BuildError, Checker, Report, Target, Unreadable, Woven, weave};
 
 /// Where generated code finds the runtime's internals.
 struct Rt;

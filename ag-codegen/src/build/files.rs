@@ -81,4 +81,9 @@ impl<'r> Files<'r> {
         let lex = || self.sources[file].text.parse().map_err(|error: LexError| file.token(error.span()));
         self.tokens.entry(file).or_insert_with(lex).clone().ok()
     }
+
+    /// Where lexing failed. A build leaves these to rustc, which stops before it needs the woven code.
+    pub fn lexical_faults(&self) -> impl Iterator<Item = Span> {
+        self.tokens.values().filter_map(|tokens| tokens.as_ref().err().copied())
+    }
 }

@@ -15,9 +15,10 @@ use ag_core::syntax::modules::Cfg;
 use cargo_toml::{Manifest, Product};
 
 use self::check::Checked;
-use self::checker::Report;
+pub use self::checker::{Checker, Report};
 use self::discover::Grammar;
 use self::files::Read;
+pub use self::files::Unreadable;
 use self::reader::Reader;
 use crate::emit;
 use crate::site::{self, Crate};

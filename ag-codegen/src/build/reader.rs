@@ -1,6 +1,6 @@
 //! Takes grammars from their files to a checked model, and gathers the errors of a run.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use ag_core::diagnostic::Diagnostic;
@@ -20,11 +20,13 @@ const MOST_ERRORS: usize = 1000;
 pub(super) struct Reader<'r> {
     pub files: Files<'r>,
     pub errors: Vec<Diagnostic>,
+    /// How many classes each grammar declares, by its files.
+    classes: BTreeMap<BTreeSet<FileId>, usize>,
 }
 
 impl<'r> Reader<'r> {
     pub fn new(read: Read<'r>) -> Self {
-        Self { files: Files::new(read), errors: Vec::new() }
+        Self { files: Files::new(read), errors: Vec::new(), classes: BTreeMap::new() }
     }
 
     /// The grammars of the crate at `root`, with their aspects.
@@ -65,6 +67,7 @@ impl<'r> Reader<'r> {
             .map(|file| file.map(|file| grammar::parse(&self.files.sources, file, &mut self.errors)))
             .map(Option::unwrap_or_default)
             .collect();
+        self.classes.insert(distinct, parsed.iter().map(File::class_count).sum());
         let is_well_formed = self.errors.len() == before && !files.contains(&None);
         let specification = Specification { files: &parsed, is_well_formed, aspects, cfg };
         specification.check(&mut self.files.sources, &mut self.errors, then)
@@ -72,7 +75,7 @@ impl<'r> Reader<'r> {
 
     /// Each error is reported once, however many crates met it and by whichever paths.
     pub fn report(self) -> Report {
-        let Self { files, mut errors } = self;
+        let Self { files, mut errors, classes } = self;
         for error in &mut errors {
             for span in error.related.iter_mut().map(|(span, _)| span).chain([&mut error.span]) {
                 span.file = files.first_id(span.file);
@@ -82,6 +85,12 @@ impl<'r> Reader<'r> {
         errors.dedup();
         let omitted = errors.len().saturating_sub(MOST_ERRORS);
         errors.truncate(MOST_ERRORS);
-        Report { sources: files.sources, errors, omitted }
+        Report {
+            sources: files.sources,
+            errors,
+            omitted,
+            grammars: classes.len(),
+            classes: classes.values().sum(),
+        }
     }
 }
