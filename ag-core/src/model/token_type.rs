@@ -43,7 +43,8 @@ const PRIMITIVES: &[(&str, &[&str])] = &[
 ];
 
 impl TokenType {
-    pub(super) fn new(ty: &JavaType, find: &dyn Fn(&str) -> Option<ClassId>) -> Self {
+    /// `find` gives the class that has a name in the grammar.
+    pub fn new(ty: &JavaType, find: &dyn Fn(&str) -> Option<ClassId>) -> Self {
         let (path, arguments) = match ty {
             JavaType::Array(element) => return Self::List(Box::new(Self::new(element, find))),
             JavaType::Named(path, arguments) => (path, arguments),
@@ -117,7 +118,8 @@ impl TokenType {
         own.into_iter().chain(self.parts().iter().flat_map(Self::imports)).collect()
     }
 
-    fn parts(&self) -> &[Self] {
+    /// Its type arguments.
+    pub fn parts(&self) -> &[Self] {
         match self {
             Self::Text | Self::Symbol | Self::Primitive(_) | Self::Reference(_) => &[],
             Self::List(part) | Self::Set(part) | Self::SortedSet(part) | Self::Optional(part) => {
