@@ -26,7 +26,6 @@ pub use crate::edit::copy::IdMap;
 pub use crate::edit::list::ListMut;
 pub use crate::error::{EvalError, Instance, TreeError};
 pub use crate::eval::Limits;
-pub use crate::eval::schedule::Attr;
 #[cfg(feature = "snapshot")]
 pub use crate::snapshot::{Snapshot, SnapshotError};
 pub use crate::symbol::Symbol;
@@ -48,8 +47,8 @@ pub mod __private {
 
     pub use crate::attribute::parameters::{ByNode, ByRef, ByText, Pair};
     pub use crate::attribute::results::{ByValue, Lent};
-    pub use crate::attribute::types::{Probe, Types, equality};
-    pub use crate::attribute::unit::{Any, Draft, Known, Unit};
+    pub use crate::attribute::types::{Probe, Shared, Types, equality};
+    pub use crate::attribute::unit::{Any, Declared, Known, Unit};
     pub use crate::attribute::{
         Alike, Args, IfNode, NotNode, Out, Sig, SigOf, Signature, Typed, Woven, Yield, is_woven,
     };
@@ -59,12 +58,11 @@ pub mod __private {
     pub use crate::eval::climb::{Edge, Route, climb, no_equation};
     pub use crate::eval::collect::{Ntas, Survey, Targets, Walk, root_above, topmost, walk};
     pub use crate::eval::higher::Grown;
-    pub use crate::eval::rewrite::{REWRITE, rewrites};
-    pub use crate::eval::schedule::Step;
+    pub use crate::eval::rewrite::Rewrites;
     pub use crate::eval::stack::is_calm;
-    pub use crate::reflect::AttributeKind;
+    pub use crate::eval::steps::Steps;
     pub use crate::schema::{
-        ClassInfo, ComponentInfo, FieldInfo, Kind, Label, NtaInfo, Places, Record, Schema, TokenInfo,
+        ClassInfo, ComponentInfo, FieldInfo, Kind, Label, NtaInfo, Places, Record, Room, Schema, TokenInfo,
         TypeInfo, largest, record,
     };
     pub use crate::token::{Lacks, Ops, Reference, TokenOps, drop_glue};

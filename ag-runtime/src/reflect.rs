@@ -8,7 +8,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::attribute::results::Cacheable;
-use crate::attribute::unit::Unit;
+use crate::attribute::unit::{Declared, Unit};
 pub use crate::codec::{CodecError, NodeData, Part};
 use crate::error::EvalError;
 use crate::eval;
@@ -91,10 +91,12 @@ impl<G: Grammar> Class<G> {
     pub fn attributes(self) -> Vec<Attribute<G>> {
         let mut attributes: Vec<Attribute<G>> = Vec::new();
         for class in std::iter::once(self).chain(self.supertypes()) {
-            for &unit in G::ATTRIBUTES.iter().filter(|unit| unit.step.host == class.0) {
+            for (step, &Declared(unit)) in
+                G::STEPS.get().iter().zip(G::ATTRIBUTES).filter(|(step, _)| step.host == class.0)
+            {
                 let name = unit.label.name().rsplit('.').next().unwrap_or_default();
                 if attributes.iter().all(|other| other.name != name) {
-                    let (kind, is_circular) = (unit.step.kind, unit.start.is_some() && !unit.falls_back);
+                    let (kind, is_circular) = (step.kind, unit.start.is_some() && !unit.falls_back);
                     attributes.push(Attribute {
                         name,
                         class,

@@ -35,21 +35,37 @@ pub const fn largest(mut sizes: &[usize]) -> usize {
     most
 }
 
+/// A size and an alignment. rustc interprets the arithmetic of a `Layout` far more slowly.
+#[derive(Clone, Copy)]
+pub struct Room(usize, usize);
+
+impl Room {
+    pub const fn of<T>() -> Self {
+        Self(size_of::<T>(), align_of::<T>())
+    }
+}
+
 /// Where the fields are that a class adds to the record of its base.
 pub struct Record<const N: usize> {
     pub at: [usize; N],
     /// Up to the end of the last field.
-    pub unpadded: Layout,
+    pub used: Room,
     pub layout: Layout,
 }
 
-pub const fn record<const N: usize>(mut unpadded: Layout, fields: [Layout; N]) -> Record<N> {
+pub const fn record<const N: usize>(Room(mut size, mut align): Room, fields: [Room; N]) -> Record<N> {
     let (mut at, mut done) = ([0; N], 0);
     while done < N {
-        let Ok(extended) = unpadded.extend(fields[done]) else { panic!("a node is too large") };
-        ((unpadded, at[done]), done) = (extended, done + 1);
+        let Room(bytes, multiple) = fields[done];
+        at[done] = (size + multiple - 1) & !(multiple - 1);
+        size = at[done] + bytes;
+        align = if multiple > align { multiple } else { align };
+        done += 1;
     }
-    Record { at, unpadded, layout: unpadded.pad_to_align() }
+    let Ok(layout) = Layout::from_size_align(size.next_multiple_of(align), align) else {
+        panic!("a node is too large")
+    };
+    Record { at, used: Room(size, align), layout }
 }
 
 impl Schema {

@@ -18,7 +18,7 @@ impl Emitter<'_, '_> {
         (0..self.plan.schedule.units.len()).for_each(|id| self.unit(id, items));
         for &(written, id) in &model.redeclared {
             let (name, unit) = (Symbol::Unit.of(written.item), self.declared_unit(id));
-            items.on(written.class, quote!(pub(crate) const #name: &__rt::Unit = #unit;));
+            items.on(written.class, quote!(pub(crate) const #name: __rt::Declared = __rt::Declared(#unit);));
         }
         self.heads(items);
         self.other_equations(items);
@@ -36,17 +36,23 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// Gives a signature to each class that has an equation or takes contributions, but has no declaration.
+    /// Gives a signature to each class that has an equation or takes contributions, unless the macro does.
     fn heads(&self, items: &mut Items) {
         let model = self.model;
-        let equations = model.equations.iter().map(|it| (it.written.class, it.attribute));
+        let equations = model
+            .equations
+            .iter()
+            .filter(|it| !it.syntax.is_inline)
+            .map(|it| (it.written.class, it.attribute));
         let needs = equations.chain(model.contributions.iter().map(|it| (it.host, it.attribute)));
         let mut heads: BTreeMap<(ClassId, u64), usize> =
             needs.map(|(class, id)| ((class, model.attributes[id].written.item.key), id)).collect();
         for written in
             model.attributes.iter().map(|it| it.written).chain(model.redeclared.iter().map(|it| it.0))
         {
-            heads.remove(&(written.class, written.item.key));
+            if self.is_typed(written) {
+                heads.remove(&(written.class, written.item.key));
+            }
         }
         for ((class, key), attribute) in heads {
             let (class, declaration) = (self.class(class), self.signature(attribute));
@@ -90,7 +96,8 @@ impl Emitter<'_, '_> {
 
     /// The constant that the accessor of an attribute reads.
     pub(super) fn declared_unit(&self, attribute: usize) -> TokenStream {
-        self.symbol(self.model.attributes[attribute].written, Symbol::Unit)
+        let constant = self.symbol(self.model.attributes[attribute].written, Symbol::Unit);
+        quote!(#constant.0)
     }
 
     /// The constant of a unit that has no accessor, or is not all that its accessor reads.
@@ -101,43 +108,53 @@ impl Emitter<'_, '_> {
 
     fn unit(&self, id: usize, items: &mut Items) {
         let unit = &self.plan.schedule.units[id];
-        let declared = self.model.attributes.get(id).map(|it| Symbol::Unit.of(it.written.item));
-        let detour = declared.as_ref().and_then(|_| self.detour(id, items));
-        let (name, host) =
-            (declared.clone().filter(|_| detour.is_none()).unwrap_or(inner_name(id)), self.class(unit.host));
-        let value = self.finish(id, &self.draft(id, items), &quote!(#host::#name));
-        items.on(unit.host, quote!(pub(crate) const #name: &__rt::Unit = &#value;));
-        if let Some((outer, read)) = declared.zip(detour) {
-            let signature = self.signature(id);
-            let value = quote!(Self::#name.through::<__rt::SigOf<#signature>>(#read as _));
-            items.on(unit.host, quote!(pub(crate) const #outer: &__rt::Unit = &#value;));
+        let declared = self.model.attributes.get(id);
+        let detour = declared.and_then(|_| self.detour(id, items));
+        let is_inner = declared.is_none() || detour.is_some();
+        let mut value =
+            self.value(id, &if is_inner { self.inner_unit(id) } else { self.declared_unit(id) }, items);
+        if is_inner {
+            let name = inner_name(id);
+            items.on(unit.host, quote!(const #name: &__rt::Unit = &#value;));
+            let signature = unit.attribute.map(|attribute| self.signature(attribute));
+            value = quote!(Self::#name.through::<__rt::SigOf<#signature>>(#detour as _));
+        }
+        if let Some(attribute) = declared {
+            let name = Symbol::Unit.of(attribute.written.item);
+            items.on(unit.host, quote!(pub(crate) const #name: __rt::Declared = __rt::Declared(&#value);));
         }
     }
 
-    fn draft(&self, id: usize, items: &mut Items) -> TokenStream {
-        let (unit, label) = (&self.plan.schedule.units[id], self.label(id));
+    /// The unit that is called `this`.
+    fn value(&self, id: usize, this: &TokenStream, items: &mut Items) -> TokenStream {
+        let (unit, attribute) = (&self.plan.schedule.units[id], self.model.attributes.get(id));
+        let (types, label) = (self.unit_types(id), self.label(id));
         let (number, compute) = (number(self.plan.numbers[id]), self.compute(id, items));
-        let Some(attribute) = unit.attribute.map(|attribute| &self.model.attributes[attribute]) else {
-            return quote!(__rt::rewrites(#number, #label, #compute));
-        };
-        let types = if unit.role == Role::Survey {
-            quote!(__rt::Survey::TYPES)
-        } else {
-            self.types(attribute.written)
-        };
-        let mut draft = quote!(__rt::Draft::new(#types, #number, #label, #compute as _));
-        if unit.attribute == Some(id) {
-            let (step, start) = (self.step(id), self.symbol(attribute.written, Symbol::Body));
-            draft.extend(match attribute.syntax.cycle {
-                OnCycle::Nothing => quote!(.declared(#step)),
-                OnCycle::Iterates => quote!(.declared(#step).circular(#start as _)),
-                OnCycle::FallsBack => quote!(.declared(#step).on_cycle(#start as _)),
+        let mut value = self.cached(id, &quote!(#types, #number, #label, #compute as _), this);
+        if unit.attribute.is_none() {
+            value.extend(quote!(.circular(__rt::Rewrites::<ASTNode>::start as _)));
+        }
+        if let Some(attribute) = attribute {
+            let start = || self.symbol(attribute.written, Symbol::Body);
+            value.extend(match attribute.syntax.cycle {
+                OnCycle::Nothing => None,
+                OnCycle::Iterates => Some(start()).map(|start| quote!(.circular(#start as _))),
+                OnCycle::FallsBack => Some(start()).map(|start| quote!(.on_cycle(#start as _))),
             });
             let nta =
                 attribute.component.and_then(|it| self.plan.ntas.binary_search(&it).ok()).map(super::number);
-            draft.extend(nta.map(|nta| quote!(.nta(#nta))));
+            value.extend(nta.map(|nta| quote!(.nta(#nta))));
         }
-        draft
+        value
+    }
+
+    pub(super) fn unit_types(&self, id: usize) -> TokenStream {
+        let unit = &self.plan.schedule.units[id];
+        match unit.attribute {
+            None => quote!(__rt::Rewrites::<ASTNode>::TYPES),
+            Some(_) if unit.role == Role::Survey => quote!(__rt::Survey::TYPES),
+            Some(attribute) => self.types(self.model.attributes[attribute].written),
+        }
     }
 
     /// The function that computes a unit.
@@ -178,34 +195,35 @@ impl Emitter<'_, '_> {
         if self.model.attributes[attribute].syntax.params.is_empty() {
             return quote!(fn #name(__node: &__rt::Raw, __args: ()) -> __rt::#result<'_, #signature>);
         }
-        quote!(fn #name<'t: 'a, 'a>(__node: &'t __rt::Raw, __args: __rt::Args<'t, 'a, #signature>) -> __rt::#result<'t, #signature>)
+        quote!(fn #name<'t>(__node: &'t __rt::Raw, __args: __rt::Args<'t, 't, #signature>) -> __rt::#result<'t, #signature>)
     }
 
-    /// Tells the draft of the unit `this` how it is cached.
-    fn finish(&self, id: usize, draft: &TokenStream, this: &TokenStream) -> TokenStream {
+    /// Makes the unit `this` from what every kind needs, and what its way of caching does.
+    fn cached(&self, id: usize, common: &TokenStream, this: &TokenStream) -> TokenStream {
         let unit = &self.plan.schedule.units[id];
-        let metered = |finish: TokenStream| {
+        let metered = |make: TokenStream| {
             let signature = unit.attribute.map(|attribute| self.signature(attribute));
-            quote!(__rt::specialised!(#this, #draft, #finish<__rt::SigOf<#signature>>()))
+            quote!(__rt::specialised!(#this, #make<__rt::SigOf<#signature>>(#common)))
         };
         if unit.role == Role::Forwarder
             && let Definition::Inherited { family } = self.model.attributes[id].definition
         {
             let route = super::inherited::route_name(family);
-            return quote!(#draft.forwarder(#route));
+            return quote!(__rt::Unit::forwarder(#common, #route));
         }
         match (self.plan.schedule.policies[id], self.plan.slots[id]) {
             (_, Some(slot)) => {
-                let (states, byte, shift) =
-                    (self.offset(slot.state_in, Field::States), number(slot.byte), number(slot.shift));
-                let member = option(slot.has_member.then(|| self.offset(unit.host, Field::Member(id))));
+                let (state, shift) =
+                    (self.offset(slot.state_in, Field::States(slot.byte)), number(slot.shift));
+                let member =
+                    if slot.has_member { self.offset(unit.host, Field::Member(id)) } else { quote!(0) };
                 let value = self.offset(unit.host, Field::Value(id));
-                quote!(__rt::specialised!(#this, #draft, inline(#states + #byte, #shift, #value, #member)))
+                quote!(__rt::specialised!(#this, inline(#common, (#state, #shift, #value, #member))))
             }
-            (Policy::Direct, _) => quote!(#draft.direct()),
+            (Policy::Direct, _) => quote!(__rt::Unit::direct(#common)),
             (Policy::Metered, _) => metered(quote!(metered)),
             (Policy::Recent, _) => metered(quote!(recent)),
-            (Policy::Inline | Policy::Table, _) => quote!(#draft.table()),
+            (Policy::Inline | Policy::Table, _) => quote!(__rt::Unit::table(#common)),
         }
     }
 

@@ -2,8 +2,8 @@
 
 use ag_core::model::{ClassId, Classes, Content};
 use ag_core::syntax::grammar::Count;
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
 
 use super::types::kind;
 use super::{Emitter, Items, ident, number};
@@ -20,12 +20,14 @@ impl Emitter<'_, '_> {
         });
         for class in self.classes.concrete(Classes::TOP) {
             let constructor = self.constructor(class);
-            items.push(quote!(impl #name<'_> { #constructor }));
+            let (layout, record) = (layout_function(class), self.record(class));
+            items.push(quote!(#[inline] fn #layout() -> __rt::Layout { #record.layout } impl #name<'_> { #constructor }));
         }
     }
 
     fn constructor(&self, class: ClassId) -> TokenStream {
-        let (name, record, own) = (self.class(class), self.record(class), number(self.classes.number(class)));
+        let (name, layout, own) =
+            (self.class(class), layout_function(class), number(self.classes.number(class)));
         let method = ident(&self.classes[class].constructor);
         let (mut params, mut checks, mut fields) = (Vec::new(), Vec::new(), Vec::new());
         for &id in &self.classes[class].components {
@@ -43,9 +45,9 @@ impl Emitter<'_, '_> {
                 let check = ident(&kind(count).to_lowercase());
                 (value, place) = (quote!(self.site.#check(#value)), self.classes.place(class, id));
             }
-            let (storage, offset, place) = (self.storage(id), self.component_offset(id), number(place));
+            let (storage, offset, place) = (self.storage(id), Self::offset_function(id), number(place));
             checks.push(quote!(let #param = #value;));
-            fields.push(quote!(<#storage as __rt::Component>::write(#param, __host, #offset, #place);));
+            fields.push(quote!(<#storage as __rt::Component>::write(#param, __host, #offset(), #place);));
         }
         let doc = format!("A new [`{name}`].");
         quote! {
@@ -55,11 +57,16 @@ impl Emitter<'_, '_> {
             pub fn #method<__As>(self, #(#params),*) -> ::ag_runtime::New<__As> where #name: ::ag_runtime::Is<__As> {
                 #(#checks)*
                 __rt::trusted!({
-                    let (__host, __new) = self.site.construct(#own, #record.layout);
+                    let (__host, __new) = self.site.construct(#own, #layout());
                     #(#fields)*
                     __new
                 })
             }
         }
     }
+}
+
+/// See `offset_function`.
+fn layout_function(class: ClassId) -> Ident {
+    format_ident!("__layout{}", class.0)
 }

@@ -1,6 +1,6 @@
 //! The class types, their records, their place in the hierarchy, and `case()`.
 
-use ag_core::model::ClassId;
+use ag_core::model::{ClassId, ComponentId};
 use ag_core::plan::Field;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -13,6 +13,12 @@ impl Emitter<'_, '_> {
         for class in self.classes.ids() {
             self.hierarchy(class, items);
             items.push(self.record_layout(class));
+        }
+        for component in
+            (0..self.classes.components().len()).map(ComponentId).filter(|&it| self.classes[it].is_stored)
+        {
+            let (name, offset) = (Self::offset_function(component), self.component_offset(component));
+            items.push(quote!(#[inline] fn #name() -> ::core::primitive::usize { #offset }));
         }
         self.cases(items);
     }
@@ -68,21 +74,18 @@ impl Emitter<'_, '_> {
     fn record_layout(&self, class: ClassId) -> TokenStream {
         let (record, name) = (&self.plan.records[class.0], self.record(class));
         let base = self.classes[class].base.map(|base| self.record(base));
-        let base = base.map_or_else(|| quote!(__rt::HEADER), |base| quote!(#base.unpadded));
-        let (count, state_bytes) = (number(record.fields.len()), number(record.state_bytes));
-        let of = |ty: TokenStream| quote!(__rt::Layout::new::<#ty>());
+        let base = base.map_or_else(|| quote!(__rt::HEADER), |base| quote!(#base.used));
+        let count = number(record.fields.len());
+        let of = |ty: TokenStream| quote!(__rt::Room::of::<#ty>());
         let fields = record.fields.iter().map(|&field| match field {
             Field::Index | Field::Member(_) => of(quote!(::core::primitive::u32)),
             Field::Counts => of(quote!([::core::primitive::u32; 2])),
             Field::Component(component) => of(self.storage(component)),
-            Field::States => of(quote!([::core::primitive::u8; #state_bytes])),
-            Field::Value(unit) => match self.plan.schedule.units[unit].attribute {
-                Some(attribute) => {
-                    let types = self.types(self.model.attributes[attribute].written);
-                    quote!(#types.layout)
-                }
-                None => quote!(__rt::REWRITE),
-            },
+            Field::States(_) => of(quote!(::core::primitive::u8)),
+            Field::Value(unit) => {
+                let types = self.unit_types(unit);
+                quote!(#types.room)
+            }
         });
         quote!(const #name: __rt::Record<#count> = __rt::record(#base, [#(#fields),*]);)
     }

@@ -74,9 +74,9 @@ impl Emitter<'_, '_> {
         let values = inheritance.edges.iter().map(value);
         quote! {
             #[inline]
-            fn #name<'t: 'a, 'a>(
+            fn #name<'t>(
                 __edge: __rt::Edge<'t>,
-                __args: __rt::Args<'t, 'a, #signature>,
+                __args: __rt::Args<'t, 't, #signature>,
                 __node: &__rt::Raw,
                 __label: &__rt::Label,
             ) -> __rt::#result<'t, #signature> {

@@ -89,14 +89,14 @@ impl Emitter<'_, '_> {
     fn setters(&self, id: ComponentId) -> Vec<Setter> {
         let component = &self.classes[id];
         let (owner, storage, offset) =
-            (self.class(component.owner), self.storage(id), self.component_offset(id));
+            (self.class(component.owner), self.storage(id), Self::offset_function(id));
         let (computing, is_source) = (self.numbers(&self.computing(id)), component.marks.is_source);
         let refusal = (!computing.is_empty()).then(|| {
             let (classes, name) = (pattern(&computing), format!("`{}`", component.rust));
             quote!(if let #classes = __rt::class_of(id.erase()) { __rt::refuse_nta(#name) })
         });
-        let field = quote!((__rt::trusted!({ #refusal __rt::Field::<#owner, #storage>::new(#offset) })));
-        let target = quote!(tree, id.upcast::<Self>().upcast());
+        let field = quote!((__rt::trusted!({ #refusal __rt::Field::<#owner, #storage>::new(#offset()) })));
+        let target = quote!(tree, id.erase());
         let keyword =
             component.rust.strip_suffix('_').filter(|stem| names::identifier(stem) == component.rust);
         let stem = keyword.unwrap_or(&component.rust);
@@ -123,7 +123,7 @@ impl Emitter<'_, '_> {
             }
             Content::Token(ty) => {
                 let (token, owned) = (quote!(#field.token(#target, #is_source)), self.stored(ty));
-                let set = set("Replaces the token.", quote!({ let value = #stored; *#token = value; }));
+                let set = set("Replaces the token.", quote!(#field.set(#target, #is_source, #stored)));
                 match ty {
                     TokenType::Text
                     | TokenType::Symbol

@@ -18,11 +18,13 @@ mod visitor;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::RangeInclusive;
+use std::ptr;
 
 use ag_core::model::{ClassId, Classes, ComponentId, Content, Model, Written};
 use ag_core::names;
-use ag_core::plan::{Field, Plan, Route};
+use ag_core::plan::{Field, Plan, Route, signatures};
 use ag_core::source::{Sources, Span as Place};
+use ag_core::syntax::aspect::Item;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
 
@@ -42,7 +44,15 @@ pub(crate) fn emit(plan: &Plan<'_>, sources: &Sources, implemented: &[String]) -
             imports.extend(ty.imports().into_iter().map(|name| (name, component.span)));
         }
     }
-    let emitter = Emitter { plan, model: &plan.model, classes, sources, imports };
+    let declarations =
+        plan.model.attributes.iter().map(|it| it.written).chain(plan.model.redeclared.iter().map(|it| it.0));
+    let blocks: BTreeMap<_, _> = declarations.map(|it| (ptr::from_ref(it.block), it.block)).collect();
+    let typed = blocks
+        .into_values()
+        .flat_map(signatures::shared)
+        .map(|(item, first)| (ptr::from_ref(item), first))
+        .collect();
+    let emitter = Emitter { plan, model: &plan.model, classes, sources, imports, typed };
     let mut outer = Items::default();
     classes.ids().for_each(|class| outer.push(emitter.class_type(class)));
     if classes.has_element {
@@ -92,6 +102,8 @@ struct Emitter<'p, 's> {
     sources: &'p Sources,
     /// The names in the types of tokens that are the user's to supply, each with its first place.
     imports: BTreeMap<&'p str, Place>,
+    /// For each declaration, the one for which the macro writes its types.
+    typed: BTreeMap<*const Item, &'s Item>,
 }
 
 impl Emitter<'_, '_> {
@@ -115,7 +127,7 @@ impl Emitter<'_, '_> {
         self.schema(&mut items);
         self.attributes(&mut items);
         self.inheritances(&mut items);
-        items.push(self.attribute_names());
+        self.schedule(&mut items);
         for (&class, members) in &items.members {
             _ = writeln!(items.text, "impl {} {{\n{members}}}", self.class(class));
         }
@@ -139,6 +151,11 @@ impl Emitter<'_, '_> {
 
     fn component_offset(&self, component: ComponentId) -> TokenStream {
         self.offset(self.classes[component].owner, Field::Component(component))
+    }
+
+    /// The function that gives that offset to generic code, where rustc would evaluate the constant all over again.
+    fn offset_function(component: ComponentId) -> Ident {
+        format_ident!("__offset{}", component.0)
     }
 
     fn numbers(&self, classes: &[ClassId]) -> Vec<u16> {
@@ -175,8 +192,13 @@ impl Emitter<'_, '_> {
 
     /// The class and the key by which the runtime's aliases name the types of a declaration.
     fn declaration(&self, written: Written<'_>) -> TokenStream {
-        let (class, key) = (self.class(written.class), written.item.key);
+        let Item { class, key, .. } = self.typed[&ptr::from_ref(written.item)];
         quote!(#class, #key)
+    }
+
+    /// Whether the macro writes the types of this declaration for itself.
+    fn is_typed(&self, written: Written<'_>) -> bool {
+        ptr::eq(self.typed[&ptr::from_ref(written.item)], written.item)
     }
 
     fn signature(&self, attribute: usize) -> TokenStream {
@@ -184,7 +206,7 @@ impl Emitter<'_, '_> {
     }
 
     fn types(&self, written: Written<'_>) -> TokenStream {
-        let (class, key) = (self.class(written.class), written.item.key);
+        let Item { class, key, .. } = self.typed[&ptr::from_ref(written.item)];
         quote!(<#class as __rt::Typed<#key>>::TYPES)
     }
 

@@ -1,49 +1,53 @@
-//! What `eval_all` knows of each attribute, and the module `attr` that names them.
+//! What `eval_all` knows of each attribute, and the enum `attr` that names them.
 
 use std::collections::BTreeMap;
 
 use ag_core::analysis::Policy;
-use proc_macro2::TokenStream;
+use ag_core::syntax::aspect::AttributeKind;
 use quote::quote;
 
-use super::{Emitter, ident, number, option};
+use super::{Emitter, Items};
 
 impl Emitter<'_, '_> {
-    pub(super) fn attribute_names(&self) -> TokenStream {
-        let mut by_name = BTreeMap::<_, (_, Vec<_>)>::new();
-        for (id, attribute) in
-            self.model.attributes.iter().enumerate().filter(|(_, it)| it.syntax.params.is_empty())
-        {
-            by_name
-                .entry(&attribute.name)
-                .or_insert((&attribute.written.item.name, Vec::new()))
-                .1
-                .push(number(id));
-        }
-        let constants = by_name.into_iter().map(|(text, (name, attributes))| {
-            let doc = format!("The attribute `{text}`, on every class that has it.");
-            quote!(#[doc = #doc] pub const #name: __Attr = __Attr::new(#text, &[#(#attributes),*]);)
+    pub(super) fn schedule(&self, items: &mut Items) {
+        let named = self.model.attributes.iter().filter(|it| it.syntax.params.is_empty());
+        let named: BTreeMap<&str, _> = named.map(|it| (it.name.as_str(), &it.written.item.name)).collect();
+        let (texts, variants): (Vec<&str>, Vec<&proc_macro2::Ident>) = named.into_iter().unzip();
+        let steps: String = (0..self.model.attributes.len()).map(|id| self.step(id, &texts)).collect();
+        let attr = self.free_name("attr");
+        items.push(quote!(static __STEPS: __rt::Steps = __rt::Steps::new(#steps);));
+        items.push(quote! {
+            /// For `Tree::eval_all`, each name of attributes without parameters, on every class that has one.
+            #[allow(missing_docs)]
+            #[derive(::core::clone::Clone, ::core::marker::Copy)]
+            pub enum #attr { #(#variants),* }
         });
-        let module = self.free_name("attr");
-        quote! {
-            /// The attributes without parameters, for `Tree::eval_all`.
-            pub mod #module {
-                type __Attr = ::ag_runtime::Attr<super::ASTNode>;
-                #(#constants)*
-            }
-        }
     }
 
-    pub(super) fn step(&self, id: usize) -> TokenStream {
+    /// See the runtime's `Steps`.
+    fn step(&self, id: usize, names: &[&str]) -> String {
         let (schedule, attribute, (turn, reads)) =
             (&self.plan.schedule, &self.model.attributes[id], &self.plan.steps[id]);
-        let (host, turn, reads) =
-            (number(attribute.written.class.0), number(*turn), reads.iter().copied().map(number));
-        let is_nta = attribute.syntax.nta.is_some();
-        let kind = ident(&if is_nta { "Nonterminal".into() } else { format!("{:?}", attribute.syntax.kind) });
-        let is_early = schedule.policies[id] == Policy::Inline && !attribute.is_lent && !is_nta;
-        let is_implied = schedule.policies[id] != Policy::Inline && !schedule.implied[id].is_empty();
-        let implied = option(is_implied.then(|| self.places(&schedule.implied[id])));
-        quote!(__rt::Step { kind: __rt::AttributeKind::#kind, host: #host, turn: #turn, reads: &[#(#reads),*], is_early: #is_early, implied: #implied })
+        let (is_nta, is_inline) = (attribute.syntax.nta.is_some(), schedule.policies[id] == Policy::Inline);
+        let kind = match attribute.syntax.kind {
+            _ if is_nta => 3,
+            AttributeKind::Synthesized => 0,
+            AttributeKind::Inherited => 1,
+            AttributeKind::Collection => 2,
+        };
+        let mut facts = vec![
+            kind,
+            attribute.written.class.0,
+            *turn,
+            usize::from(is_inline && !attribute.is_lent && !is_nta),
+        ];
+        facts.extend(
+            names.binary_search(&&*attribute.name).ok().filter(|_| attribute.syntax.params.is_empty()),
+        );
+        let mut implied: Vec<usize> =
+            schedule.implied[id].iter().filter(|_| !is_inline).map(|&place| place.into()).collect();
+        implied.sort_unstable();
+        let list = |numbers: &[usize]| numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(" ");
+        format!("{};{};{}\n", list(&facts), list(reads), list(&implied))
     }
 }

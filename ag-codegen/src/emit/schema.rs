@@ -6,10 +6,11 @@ use ag_core::model::{ClassId, Classes, ComponentId, Content, TokenType};
 use ag_core::plan::Field;
 use ag_core::syntax::aspect::Caching;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 
 use super::types::kind;
 use super::{Emitter, Items, exhaustive, ident, number, option, pattern, runs};
+use crate::symbols::Symbol;
 
 impl Emitter<'_, '_> {
     pub(super) fn schema(&self, items: &mut Items) {
@@ -35,12 +36,14 @@ impl Emitter<'_, '_> {
             number(self.plan.cached),
         );
 
-        let (stored, signatures) =
-            (tokens.values().map(|(_, stored)| stored).collect::<Vec<_>>(), self.distinct_signatures());
-        let sizes = signatures.iter().map(|&attribute| self.types(self.model.attributes[attribute].written));
-        let cacheable =
-            signatures.iter().filter(|&&id| self.model.attributes[id].syntax.caching != Caching::Uncached);
-        let values = cacheable.map(|&attribute| self.signature(attribute));
+        let stored: Vec<_> = tokens.values().map(|(_, stored)| stored).collect();
+        let signatures = |keep: fn(Caching) -> bool| {
+            let kept = self.model.attributes.iter().filter(|it| keep(it.syntax.caching)).map(|it| it.written);
+            kept.map(|it| (self.declaration(it).to_string(), it)).collect::<BTreeMap<_, _>>().into_values()
+        };
+        let sizes = signatures(|_| true).map(|written| self.types(written));
+        let values =
+            signatures(|caching| caching != Caching::Uncached).map(|written| self.declaration(written));
         items.push(quote!(#[doc(hidden)] pub struct __Contents(#(#stored,)* #(__rt::SigOf<'static, 'static, #values>,)*);));
         items.push(quote! {
             static __SCHEMA: __rt::Schema = __rt::Schema {
@@ -64,15 +67,19 @@ impl Emitter<'_, '_> {
         });
         let (with_layout, inline) =
             (exhaustive(&quote!(class), layouts.collect()), crate::inline_when_optimising());
-        let attributes = (0..self.model.attributes.len()).map(|attribute| self.declared_unit(attribute));
+        let attributes = self.model.attributes.iter().map(|it| self.symbol(it.written, Symbol::Unit));
         let (builder, has_rewrites) = (self.free_name("Builder"), !self.model.rewriters.is_empty());
+        let attr = self.free_name("attr");
         quote! {
             __rt::trusted!(ASTNode: ::ag_runtime::Grammar {
                 type Builder<'t> = #builder<'t>;
+                type Attr = #attr;
                 type Contents = __Contents;
                 const SCHEMA: &'static __rt::Schema = &__SCHEMA;
                 const HAS_REWRITES: ::core::primitive::bool = #has_rewrites;
-                const ATTRIBUTES: &'static [&'static __rt::Unit] = &[#(#attributes),*];
+                const ATTRIBUTES: &'static [__rt::Declared] = &[#(#attributes),*];
+                const STEPS: &'static __rt::Steps = &__STEPS;
+                fn attr_number(attr: #attr) -> ::core::primitive::usize { attr as ::core::primitive::usize }
                 #[inline]
                 fn builder(site: __rt::Site<'_, Self>) -> #builder<'_> { #builder { site } }
                 #[inline]
@@ -84,22 +91,6 @@ impl Emitter<'_, '_> {
                 ) -> __R { #with_layout }
             });
         }
-    }
-
-    /// One attribute for each way in which a block declares types. Within a block, the same words mean the same.
-    fn distinct_signatures(&self) -> Vec<usize> {
-        let mut attributes = BTreeMap::new();
-        for (id, attribute) in self.model.attributes.iter().enumerate() {
-            let (syntax, block) = (attribute.syntax, std::ptr::from_ref(attribute.written.block));
-            let types = syntax.params.iter().map(|(_, ty)| ty).chain([&syntax.result]);
-            let words: Vec<String> = types.map(|ty| ty.to_token_stream().to_string()).collect();
-            attributes
-                .entry((block, words, syntax.caching == Caching::Uncached, syntax.nta.is_some()))
-                .or_insert(id);
-        }
-        let mut attributes: Vec<usize> = attributes.into_values().collect();
-        attributes.sort_unstable();
-        attributes
     }
 
     /// For the text of each type that is stored, the constant of its operations, and the type.
@@ -142,7 +133,7 @@ impl Emitter<'_, '_> {
         let states =
             self.classes.bases(class).filter(|base| self.plan.records[base.0].state_bytes > 0).map(|base| {
                 let (start, bytes) =
-                    (self.offset(base, Field::States), number(self.plan.records[base.0].state_bytes));
+                    (self.offset(base, Field::States(0)), number(self.plan.records[base.0].state_bytes));
                 quote!(#start..#start + #bytes)
             });
         let (mut children, mut tokens) = (Vec::new(), Vec::new());

@@ -6,29 +6,38 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{GenericArgument, PathArguments, Type, parse_quote};
 
+use super::definition::Types;
 use super::types::{Passing, blame, in_tree, passing, shape};
 use super::{Expansion, definition};
 use crate::symbols::{Symbol, nested};
 use crate::{Rt, site};
 
-pub(super) fn expand(item: &Item, syntax: &Declaration, out: &mut Expansion) {
+/// `first` is the declaration whose types it uses. Returns those, for its body.
+pub(super) fn expand(item: &Item, syntax: &Declaration, first: &Item, out: &mut Expansion) -> Types {
     let (Item { class, name, key, .. }, cfgs) = (item, &out.cfgs);
     let (params, result): (Vec<Type>, _) =
         (syntax.params.iter().map(|(_, ty)| in_tree(ty, class)).collect(), result_type(item, syntax));
+    let mut types = Types::projected(&first.class, first.key);
+    if syntax.nta.is_none() && matches!(passing(&result), Passing::Value) {
+        types.yielded = quote!(#result);
+    }
     if syntax.kind == AttributeKind::Inherited && site::answer(name.span()).is_some() {
         // Another aspect declares the same on this class. Its types are named, so that their imports are used.
-        return out.items.extend(quote!(#cfgs const _: ::core::option::Option<for<'t> fn(&'t #class, #(#params,)* #result)> = ::core::option::Option::None;));
+        out.items.extend(quote!(#cfgs const _: ::core::option::Option<for<'t> fn(&'t #class, #(#params,)* #result)> = ::core::option::Option::None;));
+        return types;
     }
     let (public, ways): (Vec<_>, Vec<_>) = params.iter().map(|ty| parameter(ty, syntax.caching)).unzip();
-    let (ways, delivery, types) =
-        (nested(ways.into_iter()), delivery(&result, syntax), types(syntax, &result));
-    out.items.extend(quote! {
-        #cfgs
-        impl<'t: '__a, '__a> #Rt::Typed<'t, '__a, #key> for #class {
-            type Sig = #Rt::Sig<#ways, #delivery>;
-            const TYPES: #Rt::Types = #types;
-        }
-    });
+    if std::ptr::eq(item, first) {
+        let (ways, delivery, checked) =
+            (nested(ways.into_iter()), delivery(&result, syntax), checked(syntax, &result));
+        out.items.extend(quote! {
+            #cfgs
+            impl<'t: '__a, '__a> #Rt::Typed<'t, '__a, #key> for #class {
+                type Sig = #Rt::Sig<#ways, #delivery>;
+                const TYPES: #Rt::Types = #checked;
+            }
+        });
+    }
 
     let attrs = item
         .attrs
@@ -40,7 +49,7 @@ pub(super) fn expand(item: &Item, syntax: &Declaration, out: &mut Expansion) {
         #(#attrs)*
         #[inline]
         pub fn #name<'t, #call>(&'t self, #(#names: #public),*) -> #result {
-            unsafe { Self::#unit.read(#Rt::raw(self), #arguments) }
+            unsafe { Self::#unit.0.read(#Rt::raw(self), #arguments) }
         }
     });
     let start = match &syntax.start {
@@ -48,10 +57,11 @@ pub(super) fn expand(item: &Item, syntax: &Declaration, out: &mut Expansion) {
         None if syntax.kind == AttributeKind::Collection => {
             quote_spanned!(blame(&syntax.result)=> ::core::default::Default::default())
         }
-        None => return,
+        None => return types,
     };
     let params: Vec<_> = syntax.params.iter().map(|(name, _)| (name.clone(), None)).collect();
-    out.bodies.extend(definition::body(item, &params, None, start));
+    out.bodies.extend(definition::body(item, &types, &params, None, start));
+    types
 }
 
 /// The type that readers get. That of a list NTA may leave out its lifetime.
@@ -115,7 +125,7 @@ fn by_value(ty: &Type) -> TokenStream {
 }
 
 /// The constant that checks the types. Each fault is blamed on the parameters or on the result.
-fn types(syntax: &Declaration, result: &Type) -> TokenStream {
+fn checked(syntax: &Declaration, result: &Type) -> TokenStream {
     let part = |name: &str, span| {
         let name = syn::Ident::new(name, span);
         quote_spanned!(span=> <Self::Sig as ::ag_runtime::__private::Signature>::#name)
@@ -123,21 +133,14 @@ fn types(syntax: &Declaration, result: &Type) -> TokenStream {
     let (on_params, on_result) =
         (syntax.params.first().map_or(&syntax.result, |(_, ty)| ty), blame(&syntax.result));
     let (params, delivery) = (part("Parameters", blame(on_params)), part("Result", on_result));
-    let mut types = if syntax.caching == Caching::Uncached {
-        let args = part("Args", on_result);
-        quote!(#Rt::Types::uncached::<#params, #delivery>(#Rt::Probe::<#args>::SAME))
-    } else {
-        quote!(#Rt::Types::cached::<#params, #delivery>())
+    let none = quote!(::core::option::Option::None);
+    let (args, yielded) = (part("Args", on_result), part("Yield", on_result));
+    let (make, equal) = match syntax.cycle {
+        _ if syntax.caching == Caching::Uncached => (quote!(uncached), quote!(#Rt::Probe::<#args>::SAME)),
+        OnCycle::Iterates if syntax.nta.is_none() => (quote!(cached), quote!(#Rt::equality::<#yielded>())),
+        OnCycle::FallsBack => (quote!(cached), quote!(#Rt::Ops::<#yielded>::EQ)),
+        _ => (quote!(cached), none.clone()),
     };
-    if syntax.params.is_empty() {
-        types.extend(quote!(.shown(#Rt::Ops::<#result>::DEBUG)));
-    }
-    if syntax.nta.is_none() && syntax.cycle != OnCycle::Nothing {
-        let yielded = part("Yield", on_result);
-        types.extend(match syntax.cycle {
-            OnCycle::Iterates => quote!(.compared(#Rt::equality::<#yielded>())),
-            _ => quote!(.compared(#Rt::Ops::<#yielded>::EQ)),
-        });
-    }
-    types
+    let debug = if syntax.params.is_empty() { quote!(#Rt::Ops::<#result>::DEBUG) } else { none };
+    quote!(#Rt::Types::#make::<#params, #delivery>(&#Rt::Shared::#make::<#params, #delivery>(#debug, #equal)))
 }

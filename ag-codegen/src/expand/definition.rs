@@ -10,7 +10,27 @@ use super::types::blame;
 use crate::Rt;
 use crate::symbols::{Symbol, nested};
 
-pub(super) fn equation(item: &Item, syntax: &Equation) -> TokenStream {
+/// The types of a body's arguments and result.
+pub(super) struct Types {
+    pub args: TokenStream,
+    pub yielded: TokenStream,
+}
+
+impl Types {
+    /// As the woven code gives them to the class of `item`.
+    pub fn of(item: &Item) -> Self {
+        Self::projected(&quote!(Self), item.declaration_key())
+    }
+
+    pub fn projected(class: &impl quote::ToTokens, key: u64) -> Self {
+        Self {
+            args: quote!(#Rt::Args<'t, '__a, #class, #key>),
+            yielded: quote!(#Rt::Yield<'t, #class, #key>),
+        }
+    }
+}
+
+pub(super) fn equation(item: &Item, syntax: &Equation, types: &Types) -> TokenStream {
     let passed_index = syntax.takes_index().then(|| quote!(__index));
     let others = [("overridden", Symbol::Overridden, None), ("refined", Symbol::Refined, passed_index)];
     let mut code: TokenStream = (others.into_iter())
@@ -27,32 +47,32 @@ pub(super) fn equation(item: &Item, syntax: &Equation) -> TokenStream {
         .collect();
     code.extend([proc_macro2::TokenTree::from(syntax.body.clone())]);
     let index = syntax.child.as_ref().filter(|_| syntax.takes_index()).map(|child| child.index.as_ref());
-    body(item, &syntax.params, index, code)
+    body(item, types, &syntax.params, index, code)
 }
 
 /// The method that runs `code` with the parameters in scope. It may take an index, which may have a name.
 pub(super) fn body(
     item: &Item,
+    Types { args, yielded }: &Types,
     params: &[(Ident, Option<Type>)],
     index: Option<Option<&Ident>>,
     code: TokenStream,
 ) -> TokenStream {
-    let (name, key, inline) =
-        (Symbol::Body.of(item), item.declaration_key(), crate::inline_when_optimising());
+    let (name, inline) = (Symbol::Body.of(item), crate::inline_when_optimising());
     let lints = lints(item);
     let named = index.flatten().map(|index| quote!(#[allow(unused_variables)] let #index = __index;));
     let index = index.map(|_| quote!(__index: ::core::primitive::usize));
     if params.is_empty() {
         return quote! {
             #(#lints)* #inline
-            pub(crate) fn #name<'t>(&'t self, __args: (), #index) -> #Rt::Yield<'t, Self, #key> { #named #code }
+            pub(crate) fn #name<'t>(&'t self, __args: (), #index) -> #yielded { #named #code }
         };
     }
     let names = nested(params.iter().map(|(name, _)| name));
     let types = nested(params.iter().map(|(_, ty)| ty.as_ref().map_or(quote!(_), |ty| quote!(#ty))));
     quote! {
         #(#lints)* #inline
-        pub(crate) fn #name<'t: '__a, '__a>(&'t self, __args: #Rt::Args<'t, '__a, Self, #key>, #index) -> #Rt::Yield<'t, Self, #key> {
+        pub(crate) fn #name<'t: '__a, '__a>(&'t self, __args: #args, #index) -> #yielded {
             #named
             #[allow(unused_variables)]
             let #names: #types = __args;

@@ -7,12 +7,14 @@ mod types;
 
 use std::collections::BTreeMap;
 
+use ag_core::plan::signatures;
 use ag_core::syntax::aspect::{self, Item, ItemKind};
 use ag_core::syntax::modules;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::{Attribute, Error};
 
+use self::definition::Types;
 pub use self::derive::derive_value;
 use crate::Rt;
 use crate::site::{self, Crate};
@@ -35,15 +37,23 @@ pub fn aspect(tokens: TokenStream) -> TokenStream {
     let block = aspect::parse(tokens);
     // Each method call searches every `impl` of its class, so there are few.
     let mut classes = BTreeMap::<String, (&Ident, Expansion)>::new();
+    let (mut shared, mut declared) = (signatures::shared(&block), None);
     for item in &block.items {
+        let previous = declared.take();
         // A class that is named only under a `cfg` may not be there.
         let group = format!("{} {}", item.class, cfgs(item));
         let (_, out) = classes
             .entry(group)
             .or_insert_with(|| (&item.class, Expansion { cfgs: cfgs(item), ..Expansion::default() }));
         match &item.kind {
-            ItemKind::Declaration(syntax) => declaration::expand(item, syntax, out),
-            ItemKind::Equation(syntax) => out.bodies.extend(definition::equation(item, syntax)),
+            ItemKind::Declaration(syntax) => {
+                let (_, first) = shared.next().expect("it has each declaration");
+                declared = Some(declaration::expand(item, syntax, first, out));
+            }
+            ItemKind::Equation(syntax) => {
+                let types = previous.filter(|_| syntax.is_inline).unwrap_or_else(|| Types::of(item));
+                out.bodies.extend(definition::equation(item, syntax, &types));
+            }
             ItemKind::Contribution(syntax) => out.bodies.extend(definition::contribution(item, syntax)),
             ItemKind::Rule(syntax) => out.bodies.extend(definition::rule(item, syntax)),
             ItemKind::Interface(others) | ItemKind::Implements(others) => {

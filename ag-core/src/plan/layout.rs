@@ -26,7 +26,8 @@ pub enum Field {
     Index,
     Counts,
     Component(ComponentId),
-    States,
+    /// A byte of state bits.
+    States(usize),
     /// A unit's number in a fixed point.
     Member(usize),
     Value(usize),
@@ -94,7 +95,7 @@ pub(super) fn lay_out(classes: &Classes, schedule: &Schedule) -> (Vec<Record>, V
             ..0,
             own.into_iter().filter(|&(holder, _)| holder == Some(class)).map(|(_, field)| field),
         );
-        record.fields.extend((record.state_bytes > 0).then_some(Field::States));
+        record.fields.extend((0..record.state_bytes).map(Field::States));
         let units = cached[class.0].iter().copied();
         record.fields.extend(
             units

@@ -3,6 +3,7 @@
 mod dispatch;
 mod layout;
 mod members;
+pub mod signatures;
 
 use std::collections::BTreeSet;
 

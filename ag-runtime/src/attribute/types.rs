@@ -1,6 +1,5 @@
 //! The code that depends on a declaration's types, behind pointers.
 
-use std::alloc::Layout;
 use std::marker::PhantomData;
 
 use super::parameters::{Keyed, Parameters};
@@ -10,52 +9,91 @@ use crate::cache::slot::{self, Offsets, Run};
 use crate::cache::{recent, table};
 use crate::eval::{climb, schedule, uncached};
 use crate::reflect;
+use crate::schema::Room;
 use crate::token::{DebugFn, DropFn, EqFn, drop_glue};
 use crate::value::Check;
 
 /// Only what a [`Unit`](super::unit::Unit) takes from this is instantiated.
 #[derive(Clone, Copy)]
 pub struct Types {
-    /// Of a cached value.
-    pub layout: Layout,
+    /// For a cached value.
+    pub room: Room,
     /// The size of what an equation yields.
     pub yielded: usize,
-    pub(super) common: Common,
+    /// Readers get what the equations yield.
+    pub(super) is_copied: bool,
+    pub(super) shared: &'static Shared,
+    /// Those of a table's row.
+    pub(super) row: Offsets,
     pub(super) direct: Code,
     pub(super) forward: Code,
-    pub(super) caches: Option<Caches>,
+    caches: Option<Caches>,
 }
 
-/// What every unit takes.
-#[derive(Clone, Copy)]
-pub(crate) struct Common {
-    pub params: usize,
-    /// Refuses arguments with foreign nodes.
-    pub admit: Option<unsafe fn(*const u8, Check<'_>)>,
-    /// Compares arguments, if they are also `Copy`.
-    pub same: Option<EqFn>,
-    /// Compares two cached values.
-    pub equal: Option<EqFn>,
-    /// Shows what a reader gets.
-    pub debug: Option<DebugFn>,
-    pub show: Option<reflect::Show>,
-    pub force: Option<schedule::Force>,
-}
-
+/// The `Reader` for each kind of cache.
 #[derive(Clone, Copy)]
 pub(super) struct Caches {
-    pub is_copied: bool,
-    pub run: Run,
-    pub drop: Option<DropFn>,
-    pub row: Offsets,
     pub inline: Code,
     pub table: Code,
     pub recent: Code,
 }
 
 impl Types {
-    /// For an attribute that is marked `uncached`. `same` is that of [`Probe`].
-    pub const fn uncached<P: Parameters, R: Delivery>(same: Option<EqFn>) -> Self {
+    /// For an attribute that is marked `uncached`.
+    pub const fn uncached<P: Parameters, R: Delivery>(shared: &'static Shared) -> Self {
+        Self {
+            room: Room::of::<()>(),
+            yielded: size_of::<R::Yield>(),
+            is_copied: true,
+            shared,
+            row: Offsets::NONE,
+            direct: Code(uncached::direct::<P::Args, R::Out> as _),
+            forward: Code(climb::forward::<P::Args, R::Out> as _),
+            caches: None,
+        }
+    }
+
+    pub const fn cached<P: Keyed, R: Cacheable>(shared: &'static Shared) -> Self {
+        Self {
+            room: Room::of::<R::Kept>(),
+            is_copied: R::COPIED,
+            row: table::offsets::<P::Key, R::Kept>(),
+            caches: Some(Caches {
+                inline: Code(slot::inline::<R> as _),
+                table: Code(table::table::<P, R> as _),
+                recent: Code(recent::recent::<P, R> as _),
+            }),
+            ..Self::uncached::<P, R>(shared)
+        }
+    }
+
+    pub(super) const fn caches(&self) -> &Caches {
+        let Some(caches) = &self.caches else { panic!("the attribute is `uncached`") };
+        caches
+    }
+}
+
+/// What all units of one signature use.
+pub struct Shared {
+    pub(crate) params: usize,
+    /// Refuses arguments with foreign nodes.
+    pub(crate) admit: Option<unsafe fn(*const u8, Check<'_>)>,
+    /// Compares arguments, if they are also `Copy`.
+    pub(crate) same: Option<EqFn>,
+    /// Compare and drop cached values.
+    pub(crate) equal: Option<EqFn>,
+    pub(crate) drop: Option<DropFn>,
+    pub(crate) run: Run,
+    /// Shows what a reader gets.
+    pub(crate) debug: Option<DebugFn>,
+    pub(crate) show: Option<reflect::Show>,
+    pub(crate) force: Option<schedule::Force>,
+}
+
+impl Shared {
+    /// `same` is that of [`Probe`].
+    pub const fn uncached<P: Parameters, R: Delivery>(debug: Option<DebugFn>, same: Option<EqFn>) -> Self {
+        #[inline]
         unsafe fn admit<P: Parameters>(args: *const u8, check: Check<'_>) {
             // SAFETY: the caller passes the arguments.
             P::admit(unsafe { &*args.cast() }, check);
@@ -63,65 +101,45 @@ impl Types {
 
         let has_params = P::COUNT > 0;
         Self {
-            layout: Layout::new::<()>(),
-            yielded: size_of::<R::Yield>(),
-            common: Common {
-                params: P::COUNT,
-                admit: if has_params { Some(admit::<P>) } else { None },
-                same,
-                equal: None,
-                debug: None,
-                show: if has_params { None } else { Some(reflect::show::<R::Out>) },
-                force: if has_params { None } else { Some(schedule::force::<R::Out>) },
-            },
-            direct: Code(uncached::direct::<P::Args, R::Out> as _),
-            forward: Code(climb::forward::<P::Args, R::Out> as _),
-            caches: None,
+            params: P::COUNT,
+            admit: if has_params { Some(admit::<P>) } else { None },
+            same,
+            equal: None,
+            drop: None,
+            run: never,
+            debug,
+            show: if has_params { None } else { Some(reflect::show::<R::Out>) },
+            force: if has_params { None } else { Some(schedule::force::<R::Out>) },
         }
     }
 
-    pub const fn cached<P: Keyed, R: Cacheable>() -> Self {
+    /// `equal` is for what equations yield.
+    pub const fn cached<P: Keyed, R: Cacheable>(debug: Option<DebugFn>, equal: Option<EqFn>) -> Self {
         #[inline]
         unsafe fn admit<P: Keyed>(args: *const u8, check: Check<'_>) {
             // SAFETY: the caller passes the arguments.
             P::check(unsafe { &*args.cast() }, check);
         }
 
-        // The block is evaluated once for each signature.
-        const {
+        unsafe fn same<P: Keyed>(one: *const u8, other: *const u8) -> bool {
             // SAFETY: the caller passes two lists of arguments.
-            let mut types =
-                Self::uncached::<P, R>(Some(|one, other| unsafe { P::same(&*one.cast(), &*other.cast()) }));
-            if P::COUNT > 0 {
-                types.common.admit = Some(admit::<P>);
-            } else {
-                types.common.show = Some(reflect::show_and_link::<R>);
-            }
-            (types.layout, types.common.equal) = (Layout::new::<R::Kept>(), R::EQUAL);
-            types.caches = Some(Caches {
-                is_copied: R::COPIED,
-                run: slot::run::<P, R>,
-                drop: drop_glue::<R::Kept>(),
-                row: table::offsets::<P::Key, R::Kept>(),
-                inline: Code(slot::inline::<R> as _),
-                table: Code(table::table::<P, R> as _),
-                recent: Code(recent::recent::<P, R> as _),
-            });
-            types
+            unsafe { P::same(&*one.cast(), &*other.cast()) }
+        }
+
+        let has_params = P::COUNT > 0;
+        Self {
+            admit: if has_params { Some(admit::<P>) } else { None },
+            equal: if R::EQUAL.is_some() { R::EQUAL } else { equal },
+            drop: drop_glue::<R::Kept>(),
+            run: slot::run::<P, R>,
+            show: if has_params { None } else { Some(reflect::show_and_link::<R>) },
+            ..Self::uncached::<P, R>(debug, Some(same::<P>))
         }
     }
+}
 
-    /// Adds the `Debug` form of what readers get.
-    pub const fn shown(mut self, debug: Option<DebugFn>) -> Self {
-        self.common.debug = debug;
-        self
-    }
-
-    /// Adds the equality of what equations yield, if they have one.
-    pub const fn compared(mut self, equal: Option<EqFn>) -> Self {
-        self.common.equal = equal;
-        self
-    }
+fn never(_: usize, _: &'static super::unit::Unit, _: bool) -> bool {
+    unreachable!("an attribute that is `uncached` has no slots")
 }
 
 /// The equality that a circular attribute must have.

@@ -8,13 +8,11 @@
 use std::{mem, ptr};
 
 use super::Signature;
-use super::types::{Caches, Common, Types};
+use super::types::{Shared, Types};
 use crate::cache::slot::{self, Offsets, Run};
 use crate::eval::climb::Route;
-use crate::eval::schedule::Step;
 use crate::eval::uncached;
 use crate::schema::Label;
-use crate::token::DropFn;
 use crate::tree::node::{Owner, Raw};
 use crate::value::Check;
 
@@ -47,7 +45,7 @@ pub(crate) type Equation<A, Y> = fn(&Raw, A) -> Y;
 pub struct Unit {
     pub(crate) id: usize,
     pub label: Label,
-    pub(crate) ops: Common,
+    pub(crate) ops: &'static Shared,
     /// A [`Reader`].
     read: Code,
     /// An [`Equation`], or for a forwarder its dispatch.
@@ -62,20 +60,16 @@ pub struct Unit {
     /// What a metered unit runs through, and the [`Reader`] that it falls back on.
     pub(crate) metered: Code,
     pub(crate) table: Code,
-    pub(crate) slots: Slots,
-    pub(crate) step: Step,
+    /// Where its slots are, and how they are filled.
+    pub(crate) at: Offsets,
+    pub(crate) miss: unsafe fn(usize, &'static Unit),
+    pub(crate) run: Run,
 }
 
-/// How a unit fills its slots.
+/// The constant of a declared attribute. Its type shows no lifetime, or the borrow checker would take quadratic
+/// time for the list of them all.
 #[derive(Clone, Copy)]
-pub(crate) struct Slots {
-    pub at: Offsets,
-    pub miss: unsafe fn(usize, &'static Unit),
-    /// The code of the signature, and that code for this unit alone.
-    pub typed_run: Run,
-    pub run: Run,
-    pub drop: Option<DropFn>,
-}
+pub struct Declared(pub &'static Unit);
 
 impl Unit {
     /// What an accessor calls.
@@ -124,20 +118,80 @@ impl std::fmt::Debug for Unit {
     }
 }
 
-/// A unit that has yet to be told how it is cached.
-pub struct Draft(Unit, Types);
+/// Each of these is one call with few steps, since rustc interprets it for every unit of the grammar.
+impl Unit {
+    /// It runs at every read.
+    pub const fn direct(types: Types, id: usize, label: &'static str, compute: *const ()) -> Self {
+        assert!(types.is_copied);
+        Self::new(&types, id, label, compute, types.direct)
+    }
 
-impl Draft {
-    pub const fn new(types: Types, id: usize, label: &'static str, compute: *const ()) -> Self {
-        const fn never(_: usize, _: &'static Unit, _: bool) -> bool {
-            panic!("the unit has no slots")
+    /// It climbs along `route`, and leaves the rest to the unit of the equation that it finds.
+    pub const fn forwarder(
+        types: Types,
+        id: usize,
+        label: &'static str,
+        compute: *const (),
+        route: &'static Route,
+    ) -> Self {
+        let mut unit = Self::new(&types, id, label, compute, types.forward);
+        unit.route = Some(route);
+        unit
+    }
+
+    /// In the record of its host these are its alone: two bits of the byte `state`, room for a value, and a `u32`
+    /// unless `member` is 0.
+    pub const fn inline<K: Known>(
+        types: Types,
+        id: usize,
+        label: &'static str,
+        compute: *const (),
+        (state, shift, value, member): (usize, u8, usize, usize),
+    ) -> Self {
+        let mut unit = Self::new(&types, id, label, compute, types.caches().inline);
+        unit.at =
+            Offsets { state, shift, value, member: if member == 0 { None } else { Some(member) }, row: None };
+        if !K::IS_ANY {
+            (unit.miss, unit.run) = (slot::miss::<K>, slot::run_known::<K>);
         }
+        unit
+    }
 
-        let unit = Unit {
+    pub const fn table(types: Types, id: usize, label: &'static str, compute: *const ()) -> Self {
+        Self::new(&types, id, label, compute, types.caches().table)
+    }
+
+    pub const fn metered<K: Known, S: Signature>(
+        types: Types,
+        id: usize,
+        label: &'static str,
+        compute: *const (),
+    ) -> Self {
+        assert!(types.is_copied);
+        let mut unit =
+            Self::new(&types, id, label, compute, Code(uncached::through_meter::<S::Args, S::Out> as _));
+        (unit.metered, unit.table) =
+            (Code(uncached::metered::<K, S::Args, S::Out> as _), types.caches().table);
+        unit
+    }
+
+    pub const fn recent<K: Known, S: Signature>(
+        types: Types,
+        id: usize,
+        label: &'static str,
+        compute: *const (),
+    ) -> Self {
+        let mut unit = Self::metered::<K, S>(types, id, label, compute);
+        unit.read = types.caches().recent;
+        unit
+    }
+
+    const fn new(types: &Types, id: usize, label: &'static str, compute: *const (), read: Code) -> Self {
+        Self {
             id,
             label: Label(label),
-            ops: types.common,
-            read: types.direct,
+            ops: types.shared,
+            read,
             compute: Code(compute),
             start: None,
             falls_back: false,
@@ -145,96 +199,25 @@ impl Draft {
             route: None,
             metered: Code::NONE,
             table: Code::NONE,
-            slots: Slots {
-                at: Offsets::NONE,
-                miss: slot::miss::<Any>,
-                typed_run: never,
-                run: never,
-                drop: None,
-            },
-            step: Step::NONE,
-        };
-        Self(unit, types)
-    }
-
-    /// It is a declared attribute.
-    pub const fn declared(mut self, step: Step) -> Self {
-        self.0.step = step;
-        self
+            at: types.row,
+            miss: slot::miss::<Any>,
+            run: types.shared.run,
+        }
     }
 
     pub const fn circular(mut self, start: *const ()) -> Self {
-        self.0.start = Some(Code(start));
+        self.start = Some(Code(start));
         self
     }
 
     pub const fn on_cycle(mut self, fallback: *const ()) -> Self {
-        self.0.falls_back = true;
+        self.falls_back = true;
         self.circular(fallback)
     }
 
     pub const fn nta(mut self, position: usize) -> Self {
-        self.0.nta = position;
+        self.nta = position;
         self
-    }
-
-    /// It runs at every read.
-    pub const fn direct(self) -> Unit {
-        assert!(matches!(self.1.caches, None | Some(Caches { is_copied: true, .. })));
-        self.0
-    }
-
-    /// It climbs along `route`, and leaves the rest to the unit of the equation that it finds.
-    pub const fn forwarder(mut self, route: &'static Route) -> Unit {
-        (self.0.read, self.0.route) = (self.1.forward, Some(route));
-        self.0
-    }
-
-    /// In the record of its host these are its alone: two bits, room for a value, and perhaps a `u32`.
-    pub const fn inline<K: Known>(
-        self,
-        state: usize,
-        shift: u8,
-        value: usize,
-        member: Option<usize>,
-    ) -> Unit {
-        let (mut unit, caches) = self.cached(Some(Offsets { state, shift, value, member, row: None }));
-        (unit.read, unit.slots.miss) = (caches.inline, slot::miss::<K>);
-        if !K::IS_ANY {
-            unit.slots.run = slot::run_known::<K>;
-        }
-        unit
-    }
-
-    pub const fn table(self) -> Unit {
-        let (mut unit, caches) = self.cached(None);
-        unit.read = caches.table;
-        unit
-    }
-
-    pub const fn metered<K: Known, S: Signature>(self) -> Unit {
-        let (mut unit, caches) = self.cached(None);
-        assert!(caches.is_copied);
-        (unit.metered, unit.table) = (Code(uncached::metered::<K, S::Args, S::Out> as _), caches.table);
-        unit.read = Code(uncached::through_meter::<S::Args, S::Out> as _);
-        unit
-    }
-
-    pub const fn recent<K: Known, S: Signature>(self) -> Unit {
-        let read = self.caches().recent;
-        Unit { read, ..self.metered::<K, S>() }
-    }
-
-    const fn caches(&self) -> Caches {
-        self.1.caches.expect("the attribute is not `uncached`")
-    }
-
-    /// Without offsets, its slots are in the rows of a table.
-    const fn cached(self, at: Option<Offsets>) -> (Unit, Caches) {
-        let (caches, mut unit) = (self.caches(), self.0);
-        let at = if let Some(at) = at { at } else { caches.row };
-        unit.slots = Slots { at, typed_run: caches.run, run: caches.run, drop: caches.drop, ..unit.slots };
-        (unit, caches)
     }
 }
 
@@ -256,13 +239,13 @@ impl Known for Any {
     }
 }
 
-/// Finishes the draft of the unit `$this`. Its code is specialised only when optimising.
+/// Makes the unit `$this`. Its code is specialised only when optimising.
 #[cfg(debug_assertions)]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __specialised {
-    ($this:expr, $draft:expr, $finish:ident $(<$sig:ty>)? ($($arguments:tt)*)) => {
-        $draft.$finish::<$crate::__private::Any $(, $sig)?>($($arguments)*)
+    ($this:expr, $make:ident $(<$sig:ty>)? ($($arguments:tt)*)) => {
+        $crate::__private::Unit::$make::<$crate::__private::Any $(, $sig)?>($($arguments)*)
     };
 }
 
@@ -270,7 +253,7 @@ macro_rules! __specialised {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __specialised {
-    ($this:expr, $draft:expr, $finish:ident $(<$sig:ty>)? ($($arguments:tt)*)) => {{
+    ($this:expr, $make:ident $(<$sig:ty>)? ($($arguments:tt)*)) => {{
         struct __This;
         impl $crate::__private::Known for __This {
             #[inline(always)]
@@ -278,6 +261,6 @@ macro_rules! __specialised {
                 $this
             }
         }
-        $draft.$finish::<__This $(, $sig)?>($($arguments)*)
+        $crate::__private::Unit::$make::<__This $(, $sig)?>($($arguments)*)
     }};
 }

@@ -132,7 +132,7 @@ impl Core {
             let mut rest = side.rest.take()?;
             side.lines.set(None);
             rest.log.get_mut().close(&side.cursor);
-            rest.unit.update(|unit| unit.filter(|unit| slots == Slots::Reset || unit.slots.drop.is_some()));
+            rest.unit.update(|unit| unit.filter(|unit| slots == Slots::Reset || unit.ops.drop.is_some()));
             Some(rest)
         };
         drop(self.used_sides.take().into_iter().map(take).collect::<Vec<_>>());

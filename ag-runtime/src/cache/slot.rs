@@ -59,10 +59,10 @@ pub(crate) type Run = unsafe fn(usize, &'static Unit, bool) -> bool;
 pub(super) unsafe fn read<R: Cacheable>(base: usize, unit: &'static Unit) -> R::Out {
     // SAFETY: the caller's promise; and `demand` returns only with a value in the slot.
     unsafe {
-        if unit.slots.at.state(base) != State::Done {
-            (unit.slots.miss)(base, unit);
+        if unit.at.state(base) != State::Done {
+            (unit.miss)(base, unit);
         }
-        R::lend(pointer(base + unit.slots.at.value))
+        R::lend(pointer(base + unit.at.value))
     }
 }
 
@@ -76,13 +76,13 @@ pub(crate) unsafe fn miss<K: Known>(base: usize, unit: &'static Unit) {
 pub(crate) unsafe fn run_known<K: Known>(base: usize, unit: &'static Unit, is_start: bool) -> bool {
     let unit = K::unit(unit);
     // SAFETY: the caller's promise.
-    unsafe { (unit.slots.typed_run)(base, unit, is_start) }
+    unsafe { (unit.ops.run)(base, unit, is_start) }
 }
 
 /// The only typed code on the path of a cache miss.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) unsafe fn run<P: Keyed, R: Cacheable>(base: usize, unit: &'static Unit, is_start: bool) -> bool {
-    let (entry, at) = (Entry { base, unit }, &unit.slots.at);
+    let (entry, at) = (Entry { base, unit }, &unit.at);
     let (node, key) = (entry.node(), pointer(base + if let Some((_, key)) = at.row { key } else { 0 }));
     // SAFETY: the equations are of this signature. Without a row the key is `()`, which is anywhere.
     let new = unsafe {
@@ -155,7 +155,7 @@ impl Entry {
     #[inline]
     pub fn node<'t>(self) -> &'t Raw {
         // SAFETY: an entry names a live node or row.
-        unsafe { self.unit.slots.at.node(self.base) }
+        unsafe { self.unit.at.node(self.base) }
     }
 
     #[inline]
@@ -166,7 +166,7 @@ impl Entry {
     #[inline]
     pub fn state(self) -> State {
         // SAFETY: an entry names a live node or row.
-        unsafe { self.unit.slots.at.state(self.base) }
+        unsafe { self.unit.at.state(self.base) }
     }
 
     /// # Safety
@@ -174,7 +174,7 @@ impl Entry {
     /// The invariant holds for the new state.
     #[inline]
     pub unsafe fn set_state(self, state: State) {
-        let (byte, shift) = (pointer::<u8>(self.base + self.unit.slots.at.state), self.unit.slots.at.shift);
+        let (byte, shift) = (pointer::<u8>(self.base + self.unit.at.state), self.unit.at.shift);
         // SAFETY: an entry names a live node or row.
         unsafe { *byte = *byte & !(3 << shift) | (state as u8) << shift };
     }
@@ -182,7 +182,7 @@ impl Entry {
     /// Where this slot keeps its number in a fixed point, if it has room for one.
     #[inline]
     pub fn member(self) -> Option<*mut u32> {
-        self.unit.slots.at.member.map(|offset| pointer(self.base + offset))
+        self.unit.at.member.map(|offset| pointer(self.base + offset))
     }
 
     /// Runs the equation, and returns whether the slot has a new value.
@@ -194,13 +194,13 @@ impl Entry {
     #[inline]
     pub unsafe fn compute(self) -> bool {
         // SAFETY: the unit's function is for this kind of slot.
-        unsafe { (self.unit.slots.run)(self.base, self.unit, false) }
+        unsafe { (self.unit.run)(self.base, self.unit, false) }
     }
 
     /// Like `compute`, for the start value of a circular attribute.
     pub unsafe fn start(self) {
         // SAFETY: the unit's function is for this kind of slot.
-        unsafe { (self.unit.slots.typed_run)(self.base, self.unit, true) };
+        unsafe { (self.unit.ops.run)(self.base, self.unit, true) };
     }
 
     /// Whether the approximation in the slot must make way for `new`, a value of the same type.
@@ -212,7 +212,7 @@ impl Entry {
         }
         match self.unit.ops.equal {
             // SAFETY: the caller's promise.
-            Some(equal) => !unsafe { equal(pointer(self.base + self.unit.slots.at.value), new) },
+            Some(equal) => !unsafe { equal(pointer(self.base + self.unit.at.value), new) },
             None => !self.unit.falls_back,
         }
     }
@@ -226,7 +226,7 @@ impl Entry {
     pub unsafe fn publish(self) {
         // SAFETY: the caller's promise.
         unsafe { self.set_state(State::Done) };
-        if self.unit.slots.at.row.is_none() {
+        if self.unit.at.row.is_none() {
             self.node().core().note_filled(self.node(), self.unit);
         }
     }
@@ -242,8 +242,8 @@ impl Entry {
         // SAFETY: the value is dropped once, and only if there is one.
         unsafe {
             self.set_state(State::Empty);
-            if let Some(drop) = self.unit.slots.drop.filter(|_| was_full) {
-                drop(pointer(self.base + self.unit.slots.at.value));
+            if let Some(drop) = self.unit.ops.drop.filter(|_| was_full) {
+                drop(pointer(self.base + self.unit.at.value));
             }
         }
     }

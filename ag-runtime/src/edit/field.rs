@@ -8,7 +8,7 @@ use super::{Edit, counts};
 use crate::error::TreeError;
 use crate::tree::Tree;
 use crate::tree::component::{Child, Children, Optional, Token};
-use crate::tree::handle::{Id, New};
+use crate::tree::handle::{AnyId, New, narrow};
 use crate::tree::holder::Holder;
 use crate::tree::node::{Class, Raw};
 
@@ -18,22 +18,22 @@ pub struct Field<H, C>(usize, PhantomData<(H, C)>);
 impl<H: Class, C> Field<H, C> {
     /// # Safety
     ///
-    /// The record of `H` has a component of this type at `offset`. The nodes that it is used on have no NTA for it.
+    /// The record of `H` has a component of this type at `offset`. The nodes that it is used on are `H`s, and have no NTA for it.
     #[inline]
     pub unsafe fn new(offset: usize) -> Self {
         Self(offset, PhantomData)
     }
 
     #[track_caller]
-    fn holder<'t>(self, edit: Edit<'t>, id: Id<H>) -> Holder<'t> {
-        Holder::at(TreeError::or_raise(id.resolve_built(edit.core)), self.0)
+    fn holder<'t>(self, edit: Edit<'t>, id: AnyId) -> Holder<'t> {
+        Holder::at(TreeError::or_raise(narrow::<H>(id).resolve_built(edit.core)), self.0)
             .expect("the class has the component")
     }
 }
 
 impl<H: Class, T: Class> Field<H, Child<T>> {
     #[track_caller]
-    pub fn set(self, tree: &mut Tree<H::Grammar>, id: Id<H>, child: New<T>) {
+    pub fn set(self, tree: &mut Tree<H::Grammar>, id: AnyId, child: New<T>) {
         let edit = tree.edit();
         set(edit, self.holder(edit, id), &[TreeError::or_raise(child.resolve(edit.core))]);
     }
@@ -41,7 +41,7 @@ impl<H: Class, T: Class> Field<H, Child<T>> {
 
 impl<H: Class, T: Class> Field<H, Optional<T>> {
     #[track_caller]
-    pub fn set(self, tree: &mut Tree<H::Grammar>, id: Id<H>, child: Option<New<T>>) {
+    pub fn set(self, tree: &mut Tree<H::Grammar>, id: AnyId, child: Option<New<T>>) {
         let edit = tree.edit();
         let child = TreeError::or_raise(child.map(|child| child.resolve(edit.core)).transpose());
         set(edit, self.holder(edit, id), child.as_slice());
@@ -58,19 +58,25 @@ fn set<'t>(edit: Edit<'t>, holder: Holder<'t>, new: &[&'t Raw]) {
 
 impl<H: Class, T: Class> Field<H, Children<T>> {
     #[track_caller]
-    pub fn list(self, tree: &mut Tree<H::Grammar>, id: Id<H>) -> ListMut<'_, T> {
+    pub fn list(self, tree: &mut Tree<H::Grammar>, id: AnyId) -> ListMut<'_, T> {
         let edit = tree.edit();
         ListMut::new(edit, self.holder(edit, id))
     }
 }
 
 impl<H: Class, T> Field<H, Token<T>> {
+    #[inline]
+    #[track_caller]
+    pub fn set(self, tree: &mut Tree<H::Grammar>, id: AnyId, is_source: bool, value: T) {
+        *self.token(tree, id, is_source) = value;
+    }
+
     /// The token, whose change is counted now.
     #[inline]
     #[track_caller]
-    pub fn token(self, tree: &mut Tree<H::Grammar>, id: Id<H>, is_source: bool) -> &mut T {
+    pub fn token(self, tree: &mut Tree<H::Grammar>, id: AnyId, is_source: bool) -> &mut T {
         let edit = tree.edit();
-        let host = TreeError::or_raise(id.resolve_built(edit.core));
+        let host = TreeError::or_raise(narrow::<H>(id).resolve_built(edit.core));
         edit.forget_values();
         counts::note(host, is_source);
         // SAFETY: the node is an `H`, and the tree stays borrowed mutably.

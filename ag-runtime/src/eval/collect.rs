@@ -15,7 +15,7 @@ use super::climb::{Route, climb};
 use super::fail;
 use super::higher::Nodes;
 use crate::attribute::results::Lent;
-use crate::attribute::types::Types;
+use crate::attribute::types::{Shared, Types};
 use crate::error::{EvalError, Instance};
 use crate::schema::Label;
 use crate::tree::list::List;
@@ -151,7 +151,10 @@ impl<'t> Survey<'t> {
 }
 
 impl Survey<'_> {
-    pub const TYPES: Types = Types::cached::<(), Lent<&Self, Self, Deep>>();
+    pub const TYPES: Types = Types::cached::<(), Lent<&Self, Self, Deep>>(&Shared::cached::<
+        (),
+        Lent<&Self, Self, Deep>,
+    >(None, None));
 }
 
 // SAFETY: a survey holds numbers, and nodes below the root that it is cached for.

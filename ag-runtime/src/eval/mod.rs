@@ -9,6 +9,7 @@ pub(crate) mod higher;
 pub(crate) mod rewrite;
 pub(crate) mod schedule;
 pub(crate) mod stack;
+pub(crate) mod steps;
 pub(crate) mod uncached;
 
 use std::cell::Cell;

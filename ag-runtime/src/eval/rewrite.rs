@@ -6,7 +6,6 @@
 //! condition that comes upon its own node sees it as built. Once a rule has held, the node stays rewritten.
 #![allow(unsafe_code)]
 
-use std::alloc::Layout;
 use std::cell::RefCell;
 use std::marker::PhantomData;
 
@@ -15,8 +14,8 @@ use rustc_hash::FxHashMap;
 use super::fail;
 use super::higher::attach;
 use crate::attribute::results::{Cacheable, Delivery};
-use crate::attribute::types::Types;
-use crate::attribute::unit::{Draft, Unit};
+use crate::attribute::types::{Shared, Types};
+use crate::attribute::unit::Unit;
 use crate::error::{EvalError, Instance};
 use crate::token::EqFn;
 use crate::tree::derived::{Seat, built_alike};
@@ -31,7 +30,7 @@ const FREE_COPIES: usize = 16;
 
 /// What readers see of `node`, which is not a root.
 pub(crate) fn final_form(mut node: &Raw) -> &Raw {
-    // SAFETY: the schema names the unit of the node's class, which `rewrites` has drafted.
+    // SAFETY: the schema names the unit of the node's class, which has the types of a `Step`.
     while let Some(next) = node.info().rewrites.and_then(|unit| unsafe { unit.read(node, ()) }) {
         node = next;
     }
@@ -53,17 +52,15 @@ pub(crate) unsafe fn rewritten<T: Class>(node: &Raw) -> &T {
     unsafe { if T::Grammar::HAS_REWRITES { final_form_in::<T::Grammar>(node) } else { node }.typed() }
 }
 
-/// The room that a node needs for its step.
-pub const REWRITE: Layout = Layout::new::<Option<&Raw>>();
+/// What the units for the rewrites of the grammar `G` are made from.
+pub struct Rewrites<G>(PhantomData<G>);
 
-/// The unit of the steps that `apply` takes.
-pub const fn rewrites<G: Grammar>(
-    id: usize,
-    label: &'static str,
-    apply: fn(&Raw, ()) -> Option<New<G>>,
-) -> Draft {
-    let start: fn(&Raw, ()) -> Option<New<G>> = |_, ()| None;
-    Draft::new(Types::cached::<(), Step<'_, G>>(), id, label, apply as _).circular(start as _)
+impl<G: Grammar> Rewrites<G> {
+    pub const TYPES: Types = Types::cached::<(), Step<'_, G>>(&Shared::cached::<(), Step<'_, G>>(None, None));
+
+    pub fn start(_: &Raw, (): ()) -> Option<New<G>> {
+        None
+    }
 }
 
 struct Step<'t, G>(PhantomData<&'t G>);

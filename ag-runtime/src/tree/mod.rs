@@ -30,7 +30,7 @@ use self::node::{Class, Grammar, Raw, down, raw};
 use crate::cache::Slots;
 use crate::edit::Edit;
 use crate::error::{EvalError, TreeError};
-use crate::eval::schedule::{self, Attr};
+use crate::eval::schedule;
 use crate::eval::{self, Limits};
 
 /// Owns nodes of the grammar `G`, and the attribute values cached for them.
@@ -119,10 +119,15 @@ impl<G: Grammar> Tree<G> {
     pub fn eval_all<T: Class<Grammar = G>>(
         &self,
         root: Id<T>,
-        attrs: impl IntoIterator<Item = Attr<G>>,
+        attrs: impl IntoIterator<Item = G::Attr>,
     ) -> Result<(), EvalError> {
         let root: &Raw = raw(self.try_get(root)?);
-        schedule::eval_all(root, G::ATTRIBUTES, &attrs.into_iter().flat_map(Attr::steps).collect::<Vec<_>>())
+        schedule::eval_all(
+            root,
+            G::ATTRIBUTES,
+            G::STEPS.get(),
+            &attrs.into_iter().map(G::attr_number).collect::<Vec<_>>(),
+        )
     }
 
     /// Drops every cached value, and the nodes of NTAs and rewrites, in time proportional to their number, to free memory or time a cold run.

@@ -12,9 +12,10 @@ use std::ptr::{self, with_exposed_provenance};
 use super::Core;
 use super::component::Site;
 use super::heap::{self, WORD};
-use crate::attribute::unit::Unit;
+use crate::attribute::unit::Declared;
 use crate::error::TreeError;
-use crate::schema::{ClassInfo, Schema, TokenInfo};
+use crate::eval::steps::Steps;
+use crate::schema::{ClassInfo, Room, Schema, TokenInfo};
 use crate::token::Datum;
 
 /// How far to prefetch for the next few nodes, and for the large subtree after this one, whose root is at
@@ -57,6 +58,8 @@ pub unsafe trait Is<S>: Class {}
 pub unsafe trait Grammar: Class<Grammar = Self> {
     /// What [`Tree::build`](crate::Tree::build) returns.
     type Builder<'t>: Copy;
+    /// The generated enum `attr`, which names attributes for [`Tree::eval_all`](crate::Tree::eval_all).
+    type Attr: Copy;
     /// `Send` if every token, key and cached value is, apart from the nodes in them.
     #[doc(hidden)]
     type Contents;
@@ -65,7 +68,11 @@ pub unsafe trait Grammar: Class<Grammar = Self> {
     #[doc(hidden)]
     const HAS_REWRITES: bool;
     #[doc(hidden)]
-    const ATTRIBUTES: &'static [&'static Unit];
+    const ATTRIBUTES: &'static [Declared];
+    #[doc(hidden)]
+    const STEPS: &'static Steps;
+    #[doc(hidden)]
+    fn attr_number(attr: Self::Attr) -> usize;
     #[doc(hidden)]
     fn builder(site: Site<'_, Self>) -> Self::Builder<'_>;
     #[doc(hidden)]
@@ -85,7 +92,7 @@ pub(crate) struct Header {
     pub(crate) parent: Link,
 }
 
-pub const HEADER: std::alloc::Layout = std::alloc::Layout::new::<Header>();
+pub const HEADER: Room = Room::of::<Header>();
 
 /// The distance in words from a node to another record of its tree; 0 for none.
 #[derive(Clone, Copy, PartialEq, Eq)]

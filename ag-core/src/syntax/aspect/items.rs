@@ -146,7 +146,11 @@ impl Reader {
         self.add(class.clone(), name.clone(), key, ItemKind::Declaration(Box::new(syntax)));
         if let Some(body) = body {
             self.attrs.retain(|attr| !attr.path().is_ident("doc") && !attr.path().is_ident("deprecated"));
-            self.add_equation(class, name, Equation { child: None, params, body, refines: None, head: 0 });
+            self.add_equation(
+                class,
+                name,
+                Equation { child: None, params, body, refines: None, is_inline: true, head: 0 },
+            );
         }
         Ok(())
     }
@@ -170,7 +174,8 @@ impl Reader {
             input.parse::<Token![.]>()?;
             (name, params) = (Some(input.parse()?), parameters(input)?);
         }
-        let equation = Equation { child, params, body: body(input, self.last)?, refines, head: 0 };
+        let equation =
+            Equation { child, params, body: body(input, self.last)?, refines, is_inline: false, head: 0 };
         self.add_equation(class, name.expect("`*` is followed by a name"), equation);
         Ok(())
     }

@@ -119,6 +119,8 @@ pub struct Equation {
     pub body: Group,
     /// The aspect whose equation it replaces.
     pub refines: Option<Ident>,
+    /// It is the body of the declaration before it.
+    pub is_inline: bool,
     /// The key that it would have without `refine`.
     pub head: u64,
 }
