@@ -35,7 +35,7 @@ impl Package {
 
     pub fn cargo(&self, arguments: &str) -> Result {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["--config", "term.quiet=true"]).args(arguments.split(' ')).current_dir(&self.0);
+        cargo.args(arguments.split(' ')).env("CARGO_TERM_QUIET", "true").current_dir(&self.0);
         succeed(cargo.env("CARGO_TARGET_DIR", self.0.with_file_name("target")))
     }
 }

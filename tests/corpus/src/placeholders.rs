@@ -10,73 +10,92 @@ use crate::grammar::Grammar;
 /// The text of a module `ast` that declares `grammar` and all that it needs.
 pub fn module(grammar: &Grammar) -> String {
     let paths: Vec<_> = grammar.paths.iter().map(|path| format!("{path:?}")).collect();
-    let items: String = items(grammar).iter().map(|(path, item)| place(path, item)).collect();
-    let (paths, equations) = (paths.join(", "), equations(&grammar.classes));
+    let (paths, items, equations) =
+        (paths.join(", "), Needs::of(grammar).text(), equations(&grammar.classes));
     format!(
         "pub mod ast {{\nag_runtime::grammar!({paths});\n{items}\
          ag_runtime::aspect! {{\naspect placeholders;\n{equations}}}\n}}\n"
     )
 }
 
-fn place(path: &str, item: &str) -> String {
-    let item = if path.is_empty() { item.to_owned() } else { format!("pub mod {path} {{\n{item}}}\n") };
-    format!("#[allow(nonstandard_style, clippy::all)] {item}")
+/// The paths that a grammar names, each with its number of parameters.
+#[derive(Default)]
+struct Needs {
+    types: BTreeMap<String, usize>,
+    functions: BTreeMap<String, usize>,
 }
 
-/// The text of the types and functions, by the module that they are in.
-fn items(grammar: &Grammar) -> Vec<(String, String)> {
-    let (classes, mut items) = (&grammar.classes, BTreeMap::new());
-    for component in classes.components() {
-        if let Content::Token(ty) = &component.content {
-            add_types(ty, &mut items);
+impl Needs {
+    fn of(Grammar { files, classes, .. }: &Grammar) -> Self {
+        let mut needs = Self::default();
+        for component in classes.components() {
+            if let Content::Token(ty) = &component.content {
+                needs.add_type(ty);
+            }
+        }
+        for attribute in files.iter().flat_map(|file| &file.implemented) {
+            let params = attribute.params.as_deref().unwrap_or_default();
+            for ty in params.iter().map(|(_, ty)| ty).chain([&attribute.result]) {
+                needs.add_type(&TokenType::new(ty, &|name| classes.find(&names::identifier(name))));
+            }
+            needs.functions.insert(attribute.function.clone(), 1 + params.len());
+            needs.functions.extend(attribute.start.clone().map(|start| (start, 0)));
+        }
+        for owner in needs.functions.keys().filter_map(|path| split(path).0) {
+            if classes.find(owner).is_none() {
+                needs.types.entry(owner.to_owned()).or_default();
+            }
+        }
+        needs
+    }
+
+    fn add_type(&mut self, ty: &TokenType) {
+        if let TokenType::Named(path, arguments) = ty {
+            let arity = self.types.entry(path.clone()).or_default();
+            *arity = arguments.len().max(*arity);
+        }
+        ty.parts().iter().for_each(|part| self.add_type(part));
+    }
+
+    fn text(&self) -> String {
+        let (mut items, mut modules) = (Vec::new(), BTreeMap::<&str, String>::new());
+        for (path, &arity) in &self.types {
+            match split(path) {
+                (Some(module), name) => *modules.entry(module).or_default() += &type_item(name, arity),
+                (None, name) => items.push(type_item(name, arity)),
+            }
+        }
+        items.extend(modules.iter().map(|(module, types)| format!("pub mod {module} {{ {types} }}")));
+        items.extend(self.functions.iter().map(|(path, &arity)| match split(path) {
+            (Some(owner), name) => format!("impl {owner} {{ {} }}", function(name, arity)),
+            (None, name) => function(name, arity),
+        }));
+        // The names are the grammar's, whatever Rust thinks of them.
+        items.iter().map(|item| format!("#[allow(nonstandard_style, clippy::all)] {item}\n")).collect()
+    }
+}
+
+fn split(path: &str) -> (Option<&str>, &str) {
+    path.split_once("::").map_or((None, path), |(outer, name)| (Some(outer), name))
+}
+
+/// A generic type is a tuple, so that it can hold nodes. Java may leave its arguments out.
+fn type_item(name: &str, arity: usize) -> String {
+    match arity {
+        0 => format!("#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)] pub struct {name} {{}}"),
+        _ => {
+            format!("pub type {name}<{}> = ({});", list("T# = ()", arity), list("T#", arity))
         }
     }
-    for attribute in grammar.files.iter().flat_map(|file| &file.implemented) {
-        let params = attribute.params.as_deref().unwrap_or_default();
-        for ty in params.iter().map(|(_, ty)| ty).chain([&attribute.result]) {
-            add_types(&TokenType::new(ty, &|name| classes.find(&names::identifier(name))), &mut items);
-        }
-        add_function(&attribute.function, 1 + params.len(), &mut items);
-        attribute.start.iter().for_each(|start| add_function(start, 0, &mut items));
-    }
-    let mut modules = BTreeMap::<&str, String>::new();
-    let mut placed = Vec::new();
-    for (path, item) in &items {
-        match path.split_once("::") {
-            Some((module, _)) => *modules.entry(module).or_default() += item,
-            None => placed.push((String::new(), item.clone())),
-        }
-    }
-    placed.extend(modules.into_iter().map(|(module, text)| (module.to_owned(), text)));
-    placed
 }
 
-fn add_types(ty: &TokenType, items: &mut BTreeMap<String, String>) {
-    if let TokenType::Named(path, arguments) = ty
-        && path != "void"
-    {
-        let (name, params) = (last_name(path), type_params(arguments.len()));
-        let derive = "#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]";
-        items.insert(
-            path.clone(),
-            format!("{derive} pub struct {name}<{params}> {{ pub parts: ({params}) }}\n"),
-        );
-    }
-    ty.parts().iter().for_each(|part| add_types(part, items));
+fn function(name: &str, arity: usize) -> String {
+    format!("pub fn {name}<{}R>({}) -> R {{ unimplemented!() }}", list("T#", arity), list("_: T#", arity))
 }
 
-fn add_function(path: &str, arity: usize, items: &mut BTreeMap<String, String>) {
-    let (name, types) = (last_name(path), type_params(arity));
-    let params: String = (0..arity).map(|at| format!("_: T{at}, ")).collect();
-    items.insert(path.to_owned(), format!("pub fn {name}<{types}R>({params}) -> R {{ unimplemented!() }}\n"));
-}
-
-fn last_name(path: &str) -> &str {
-    path.rsplit("::").next().unwrap_or(path)
-}
-
-fn type_params(count: usize) -> String {
-    (0..count).map(|at| format!("T{at}, ")).collect()
+/// `pattern` with each number below `count` for its `#`.
+fn list(pattern: &str, count: usize) -> String {
+    (0..count).map(|at| pattern.replace('#', &at.to_string()) + ", ").collect()
 }
 
 /// One for each NTA, on the topmost class that computes it.
