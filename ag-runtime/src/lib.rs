@@ -50,19 +50,19 @@ pub mod __private {
     pub use crate::attribute::types::{Probe, Shared, Types, equality};
     pub use crate::attribute::unit::{Any, Declared, Known, Unit};
     pub use crate::attribute::{
-        Alike, Args, IfNode, NotNode, Out, Sig, SigOf, Signature, Typed, Woven, Yield, is_woven,
+        Alike, Args, Declares, IfNode, Kept, NotNode, Out, Typed, Woven, Yield, is_woven,
     };
     pub use crate::edit::counts::counts;
     pub use crate::edit::field::{Field, refuse_nta};
     pub use crate::eval::add::{Adder, AsItIs, Item};
     pub use crate::eval::climb::{Edge, Route, climb, no_equation};
     pub use crate::eval::collect::{Ntas, Survey, Targets, Walk, root_above, topmost, walk};
-    pub use crate::eval::higher::Grown;
+    pub use crate::eval::higher::{Grown, Nodes};
     pub use crate::eval::rewrite::Rewrites;
     pub use crate::eval::stack::is_calm;
     pub use crate::eval::steps::Steps;
     pub use crate::schema::{
-        ClassInfo, ComponentInfo, FieldInfo, Kind, Label, NtaInfo, Places, Record, Room, Schema, TokenInfo,
+        Bits, ClassInfo, ComponentInfo, FieldInfo, Kind, Label, NtaInfo, Record, Room, Schema, TokenInfo,
         TypeInfo, largest, record,
     };
     pub use crate::token::{Lacks, Ops, Reference, TokenOps, drop_glue};

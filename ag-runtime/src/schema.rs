@@ -207,11 +207,11 @@ pub enum Kind {
     List,
 }
 
-/// A set of places, as bits. It has a word for every 64 places of the grammar.
+/// A set of places or of types, as bits. It has a word for every 64 that the grammar has.
 #[derive(Clone, Copy)]
-pub struct Places(pub &'static [u64]);
+pub struct Bits(pub &'static [u64]);
 
-impl Places {
+impl Bits {
     #[inline]
     pub(crate) fn contains(self, place: u16) -> bool {
         // `min` changes no index, but lets a one-word set become a constant.

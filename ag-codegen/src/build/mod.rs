@@ -6,6 +6,7 @@ mod discover;
 mod files;
 mod reader;
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io, process};
@@ -165,7 +166,16 @@ impl Weaver<'_> {
     fn target(&mut self, target: &Target, cfg: Cfg<'_>) {
         // By output file, the items that were last woven, and the code for each value of `cfg(test)`.
         let mut variants = BTreeMap::<String, (Vec<_>, Vec<String>)>::new();
+        let asks_for_test = Cell::new(true);
         for cfg in target.configurations(cfg) {
+            // A crate that never mentions `test` is the same with it.
+            if !asks_for_test.take() {
+                break;
+            }
+            let cfg = |name: &str, value: Option<&str>| {
+                asks_for_test.update(|has| has || name == "test");
+                cfg(name, value)
+            };
             for grammar in self.reader.grammars(&target.root, &cfg) {
                 let position = grammar.files[0].span().start();
                 let name = target.krate.file_for_position(self.reader.files.path(grammar.file), position);

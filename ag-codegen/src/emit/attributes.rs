@@ -15,14 +15,22 @@ use crate::symbols::Symbol;
 impl Emitter<'_, '_> {
     pub(super) fn attributes(&self, items: &mut Items) {
         let model = self.model;
-        (0..self.plan.schedule.units.len()).for_each(|id| self.unit(id, items));
+        let units = &self.plan.schedule.units;
+        (0..units.len())
+            .filter(|&id| !self.plan.schedule.runs_in_place(id))
+            .for_each(|id| self.unit(id, items));
         for &(written, id) in &model.redeclared {
             let (name, unit) = (Symbol::Unit.of(written.item), self.declared_unit(id));
             items.on(written.class, quote!(pub(crate) const #name: __rt::Declared = __rt::Declared(#unit);));
         }
         self.heads(items);
         self.other_equations(items);
-        for (position, pair) in model.alike.iter().enumerate() {
+        let mut compared = BTreeSet::new();
+        let is_new = |pair: &&[Written<'_>; 2]| {
+            let [one, other] = pair.map(|it| self.declaration(it).to_string());
+            one != other && compared.insert((one, other))
+        };
+        for (position, pair) in model.alike.iter().filter(is_new).enumerate() {
             let (name, [one, other]) =
                 (format_ident!("__alike{position}"), pair.map(|it| self.declaration(it)));
             let [first, second] = pair.map(|it| self.location(it));
@@ -55,8 +63,12 @@ impl Emitter<'_, '_> {
             }
         }
         for ((class, key), attribute) in heads {
-            let (class, declaration) = (self.class(class), self.signature(attribute));
-            items.push(quote!(impl<'t: 'a, 'a> __rt::Typed<'t, 'a, #key> for #class { type Sig = __rt::SigOf<'t, 'a, #declaration>; }));
+            let (class, signature) = (self.class(class), self.signature(attribute));
+            let (args, lifetimes) = match &model.attributes[attribute].syntax.params[..] {
+                [] => (quote!(()), quote!('t, 'a)),
+                _ => (quote!(__rt::Args<'t, 'a, #signature>), quote!('t: 'a, 'a)),
+            };
+            items.push(quote!(impl<#lifetimes> __rt::Typed<'t, 'a, #key> for #class { type Args = #args; type Yield = __rt::Yield<'t, #signature>; }));
         }
     }
 
@@ -116,8 +128,8 @@ impl Emitter<'_, '_> {
         if is_inner {
             let name = inner_name(id);
             items.on(unit.host, quote!(const #name: &__rt::Unit = &#value;));
-            let signature = unit.attribute.map(|attribute| self.signature(attribute));
-            value = quote!(Self::#name.through::<__rt::SigOf<#signature>>(#detour as _));
+            let types = self.passed_types(id);
+            value = quote!(Self::#name.through::<#types>(#detour as _));
         }
         if let Some(attribute) = declared {
             let name = Symbol::Unit.of(attribute.written.item);
@@ -146,6 +158,14 @@ impl Emitter<'_, '_> {
             value.extend(nta.map(|nta| quote!(.nta(#nta))));
         }
         value
+    }
+
+    /// What the readers of a unit pass and get.
+    fn passed_types(&self, id: usize) -> Option<TokenStream> {
+        let attribute = self.plan.schedule.units[id].attribute?;
+        let (signature, has_params) = (self.signature(attribute), self.plan.schedule.units[id].has_params);
+        let args = if has_params { quote!(__rt::Args<#signature>) } else { quote!(()) };
+        Some(quote!(#args, __rt::Out<#signature>))
     }
 
     pub(super) fn unit_types(&self, id: usize) -> TokenStream {
@@ -202,8 +222,8 @@ impl Emitter<'_, '_> {
     fn cached(&self, id: usize, common: &TokenStream, this: &TokenStream) -> TokenStream {
         let unit = &self.plan.schedule.units[id];
         let metered = |make: TokenStream| {
-            let signature = unit.attribute.map(|attribute| self.signature(attribute));
-            quote!(__rt::specialised!(#this, #make<__rt::SigOf<#signature>>(#common)))
+            let types = self.passed_types(id);
+            quote!(__rt::specialised!(#this, #make<#types>(#common)))
         };
         if unit.role == Role::Forwarder
             && let Definition::Inherited { family } = self.model.attributes[id].definition

@@ -1,13 +1,11 @@
 //! Collections: the step that a walk takes at each kind of node, and what a target does with the survey.
 
-use ag_core::model::{ComponentId, Definition};
-use ag_core::plan::{Gathering, Visit};
-use ag_core::syntax::grammar::Count;
+use ag_core::model::Definition;
+use ag_core::plan::Gathering;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::types::kind;
-use super::{Emitter, exhaustive, ident, number, option, pattern};
+use super::{Emitter, bits, exhaustive, number, pattern};
 use crate::symbols::Symbol;
 
 impl Emitter<'_, '_> {
@@ -85,7 +83,8 @@ impl Emitter<'_, '_> {
         let arms = gathering.visits.iter().map(|visit| {
             let when = |id: usize, made: TokenStream| {
                 let contribution = &self.model.contributions[id];
-                let holds = self.holds(contribution.written, contribution.syntax.condition.is_some(), &quote!(__at));
+                let holds =
+                    self.holds(contribution.written, contribution.syntax.condition.is_some(), &quote!(__at));
                 quote!(if #holds { #made; })
             };
             let ntas = visit.ntas.iter().map(|&id| {
@@ -93,28 +92,12 @@ impl Emitter<'_, '_> {
                 when(id, quote!(#add(__rt::down(__at), __ntas)))
             });
             let ntas = (!visit.ntas.is_empty())
-                .then(|| quote!(if __walk.ntas_first(__at, |__ntas| { #(#ntas)* }) { return ::core::option::Option::None; }));
+                .then(|| quote!(if __walk.ntas_first(__at, |__ntas| { #(#ntas)* }) { return; }));
             let contributions = visit.contributions.iter().map(|&id| when(id, make(id)));
-            let (numbers, descend) = (pattern(&visit.numbers), self.descend(visit));
-            quote!(#numbers => { #ntas #(#contributions)* #descend })
+            let numbers = pattern(&visit.numbers);
+            quote!(#numbers => { #ntas #(#contributions)* })
         });
-        quote! {
-            __rt::walk(__node, |__at, __walk| match __at.class() { #(#arms)* _ => ::core::option::Option::None });
-        }
-    }
-
-    fn descend(&self, visit: &Visit) -> TokenStream {
-        let children = |component: ComponentId| self.view(component, &quote!(__at)).1;
-        let (next, deferred) = match visit.components.split_first() {
-            Some((&(first, Count::One), rest)) => (Some(children(first)), rest),
-            _ => (None, &visit.components[..]),
-        };
-        let deferred = deferred.iter().rev().map(|&(component, count)| {
-            let (children, defer) = (children(component), kind(count).to_lowercase());
-            let defer = ident(&defer);
-            quote!(__walk.#defer(#children);)
-        });
-        let next = option(next.map(|child| quote!(__rt::raw(#child))));
-        quote!(#(#deferred)* #next)
+        let entered = bits(gathering.entered.iter().map(|class| class.0), self.classes.ids().count());
+        quote!(__rt::walk::<ASTNode>(__node, #entered, &mut |__at, __walk| match __at.class() { #(#arms)* _ => {} });)
     }
 }

@@ -24,6 +24,9 @@ impl Emitter<'_, '_> {
                 items.push(self.dispatch(&forward_name(id), id, attribute, &quote!(Out), |edge| {
                     let unit =
                         self.plan.equation_units[edge.equation].expect("a forwarder's equations are units");
+                    if self.plan.schedule.runs_in_place(unit) {
+                        return self.run_for_child(edge);
+                    }
                     let node = if self.model.equations[edge.equation].has_index {
                         quote!(__child)
                     } else {

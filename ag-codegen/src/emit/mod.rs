@@ -207,20 +207,22 @@ impl Emitter<'_, '_> {
 
     fn types(&self, written: Written<'_>) -> TokenStream {
         let Item { class, key, .. } = self.typed[&ptr::from_ref(written.item)];
-        quote!(<#class as __rt::Typed<#key>>::TYPES)
+        quote!(<#class as __rt::Declares<#key>>::TYPES)
     }
 
     fn route(&self, id: usize, Route { stops, pauses }: &Route) -> TokenStream {
-        let (id, stops, pauses) = (number(id), self.places(stops), self.places(pauses));
+        let places = |places: &[u16]| bits(places.iter().map(|&place| place.into()), self.classes.places);
+        let (id, stops, pauses) = (number(id), places(stops), places(pauses));
         quote!(&__rt::Route { id: #id, stops: #stops, pauses: #pauses })
     }
+}
 
-    fn places(&self, places: &[u16]) -> TokenStream {
-        let mut words = vec![0_u64; self.classes.places.div_ceil(64)];
-        places.iter().for_each(|&place| words[usize::from(place / 64)] |= 1 << (place % 64));
-        let words = words.into_iter().map(Literal::u64_unsuffixed);
-        quote!(__rt::Places(&[#(#words),*]))
-    }
+/// The set of `members`, which are below `count`.
+fn bits(members: impl Iterator<Item = usize>, count: usize) -> TokenStream {
+    let mut words = vec![0_u64; count.div_ceil(64)];
+    members.for_each(|member| words[member / 64] |= 1 << (member % 64));
+    let words = words.into_iter().map(Literal::u64_unsuffixed);
+    quote!(__rt::Bits(&[#(#words),*]))
 }
 
 fn ident(name: &str) -> Ident {

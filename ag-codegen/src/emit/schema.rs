@@ -44,7 +44,7 @@ impl Emitter<'_, '_> {
         let sizes = signatures(|_| true).map(|written| self.types(written));
         let values =
             signatures(|caching| caching != Caching::Uncached).map(|written| self.declaration(written));
-        items.push(quote!(#[doc(hidden)] pub struct __Contents(#(#stored,)* #(__rt::SigOf<'static, 'static, #values>,)*);));
+        items.push(quote!(#[doc(hidden)] pub struct __Contents(#(#stored,)* #(__rt::Kept<#values>,)*);));
         items.push(quote! {
             static __SCHEMA: __rt::Schema = __rt::Schema {
                 types: &[#(#types),*],

@@ -3,6 +3,7 @@
 mod declaration;
 mod definition;
 mod derive;
+mod signature;
 mod types;
 
 use std::collections::BTreeMap;

@@ -44,6 +44,12 @@ impl Schedule {
         let implied = (0..units.len()).map(|unit| caching::implied_places(model, &units, unit)).collect();
         Self { units, policies, leaves, components, is_iterated, implied }
     }
+
+    /// Whether a unit is an inherited equation that reads nothing, so that it can be on no cycle and needs no guard.
+    pub fn runs_in_place(&self, unit: usize) -> bool {
+        let Unit { role, reads, .. } = &self.units[unit];
+        matches!(role, Role::Equation(_)) && reads.is_empty() && self.policies[unit] == Policy::Direct
+    }
 }
 
 /// The strongly connected components of a graph, readers last.

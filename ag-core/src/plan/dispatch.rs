@@ -1,5 +1,7 @@
 //! Which inherited equation serves each place, and which nodes a collection has to visit.
 
+use std::collections::BTreeMap;
+
 use crate::model::{ClassId, Classes, ComponentId, Family, Model};
 use crate::syntax::grammar::Count;
 
@@ -70,8 +72,10 @@ impl Inheritance {
 
 /// How a collection finds its contributions.
 pub struct Gathering {
-    /// What the walk does at each kind of node. It does nothing at the others.
+    /// What the walk does at each kind of contributor.
     pub visits: Vec<Visit>,
+    /// The types that can have a contributor at or below them.
+    pub entered: Vec<ClassId>,
     /// The survey's unit. Without one, the walk starts at the node asked and adds values as it goes.
     pub survey: Option<usize>,
     /// The way up from a target: to a child of the declared root class, or else to the top of the tree.
@@ -86,8 +90,6 @@ pub struct Visit {
     /// The contributions that opt NTAs in, and the others.
     pub ntas: Vec<usize>,
     pub contributions: Vec<usize>,
-    /// The components that can have a contributor at or below them, in order.
-    pub components: Vec<(ComponentId, Count)>,
 }
 
 impl Gathering {
@@ -122,21 +124,19 @@ impl Gathering {
             });
         }
 
-        let mut visits: Vec<Visit> = Vec::new();
-        for class in classes.concrete(Classes::TOP).filter(|class| waiting.binary_search(class).is_err()) {
-            let number = classes.number(class);
-            let (ntas, contributions) = made_by(class).partition(|&id| model.contributions[id].nta.is_some());
-            let entered = classes.children(class).filter(|(.., child)| matters[child.0]);
-            let components = entered.map(|(component, count, _)| (component, count)).collect();
-            match visits.iter_mut().find(|it| {
-                (&it.ntas, &it.contributions, &it.components) == (&ntas, &contributions, &components)
-            }) {
-                Some(alike) => alike.numbers.push(number),
-                None => visits.push(Visit { numbers: vec![number], ntas, contributions, components }),
-            }
+        let mut visits = BTreeMap::<Vec<usize>, Vec<u16>>::new();
+        for class in classes.concrete(Classes::TOP) {
+            visits.entry(made_by(class).collect()).or_default().push(classes.number(class));
         }
+        let visit = |(made, numbers): (Vec<usize>, _)| {
+            let (ntas, contributions) =
+                made.into_iter().partition(|&id| model.contributions[id].nta.is_some());
+            Visit { numbers, ntas, contributions }
+        };
+        let visits = visits.into_iter().filter(|(made, _)| !made.is_empty()).map(visit).collect();
+        let entered = classes.ids().filter(|class| matters[class.0]).collect();
         let stops = root.into_iter().flat_map(|root| places(classes, root)).map(|(place, ..)| place);
         let tops = if root.is_some() { Vec::new() } else { model.roots.clone() };
-        Self { visits, survey, route: Route::new(stops, lists), tops }
+        Self { visits, entered, survey, route: Route::new(stops, lists), tops }
     }
 }

@@ -4,7 +4,7 @@
 //! layout and dispatch. Each writes items on the class under names that hash the item's head.
 //!
 //! A large grammar builds quickly only if little is generated and instantiated for each attribute. So a
-//! declaration is one type, built from those in `parameters` and `results`, and generic code is instantiated
+//! signature is two types, built from those in `parameters` and `results`, and generic code is instantiated
 //! once for each such type. It is reached through the pointers in a constant [`Unit`], which an optimising
 //! compiler turns back into direct calls.
 #![allow(unsafe_code)]
@@ -16,8 +16,6 @@ pub(crate) mod unit;
 
 use std::marker::PhantomData;
 
-use self::parameters::Parameters;
-use self::results::Delivery;
 use self::types::Types;
 
 /// The signature of the attribute `K`, on a class that declares it or has an equation for it. Nodes live for
@@ -27,9 +25,21 @@ use self::types::Types;
     note = "`build.rs` must call `ag_codegen::build()`, and reach this `aspect!` through `mod` declarations"
 )]
 pub trait Typed<'t, 'a, const K: u64> {
-    type Sig: Signature;
+    /// As nested pairs: `(a, (b, ()))`.
+    type Args;
+    /// What an equation yields.
+    type Yield;
+}
+
+/// Written by `aspect!` for the first declaration in a block that has some signature.
+pub trait Declares<'t, 'a, const K: u64> {
+    /// What a reader gets.
+    type Out;
+    /// How the arguments and the result are passed. Each is `Send` if what a cache keeps of it is.
+    type Parameters;
+    type Result;
     /// This is where the types are checked, so that a fault in them is reported once, in the aspect.
-    const TYPES: Types = panic!("only a declaration has these");
+    const TYPES: Types;
 }
 
 /// Woven for the first item of each block, so that a block which the build script has missed is an error.
@@ -41,33 +51,11 @@ pub trait Woven<const K: u64> {}
 
 pub const fn is_woven<T: Woven<K>, const K: u64>() {}
 
-/// How an attribute takes its arguments, and how it gives its result. It is `Send` if its caches are.
-pub struct Sig<P, R>(PhantomData<(P, R)>);
-
-/// Takes a [`Sig`] apart. It asks nothing of the user's types.
-pub trait Signature {
-    type Parameters;
-    type Result;
-    type Args;
-    type Yield;
-    type Out;
-}
-
-impl<P: Parameters, R: Delivery> Signature for Sig<P, R> {
-    type Parameters = P;
-    type Result = R;
-    type Args = P::Args;
-    type Yield = R::Yield;
-    type Out = R::Out;
-}
-
-pub type SigOf<'t, 'a, C, const K: u64> = <C as Typed<'t, 'a, K>>::Sig;
-/// The arguments, as nested pairs: `(a, (b, ()))`.
-pub type Args<'t, 'a, C, const K: u64> = <SigOf<'t, 'a, C, K> as Signature>::Args;
-/// What an equation yields.
-pub type Yield<'t, C, const K: u64> = <SigOf<'t, 't, C, K> as Signature>::Yield;
-/// What a reader gets.
-pub type Out<'t, C, const K: u64> = <SigOf<'t, 't, C, K> as Signature>::Out;
+pub type Args<'t, 'a, C, const K: u64> = <C as Typed<'t, 'a, K>>::Args;
+pub type Yield<'t, C, const K: u64> = <C as Typed<'t, 't, K>>::Yield;
+pub type Out<'t, C, const K: u64> = <C as Declares<'t, 't, K>>::Out;
+pub type Kept<C, const K: u64> =
+    (<C as Declares<'static, 'static, K>>::Parameters, <C as Declares<'static, 'static, K>>::Result);
 /// The same type for two declarations exactly if they can share equations.
 pub type Alike<'t, 'a, C, const K: u64> =
     PhantomData<*mut (Args<'t, 'a, C, K>, Yield<'t, C, K>, Out<'t, C, K>)>;

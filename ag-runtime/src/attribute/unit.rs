@@ -7,7 +7,6 @@
 
 use std::{mem, ptr};
 
-use super::Signature;
 use super::types::{Shared, Types};
 use crate::cache::slot::{self, Offsets, Run};
 use crate::eval::climb::Route;
@@ -100,14 +99,14 @@ impl Unit {
     }
 
     /// The same unit, read by way of a woven function with the signature of an equation.
-    pub const fn through<S: Signature>(mut self, read: *const ()) -> Self {
+    pub const fn through<A, O>(mut self, read: *const ()) -> Self {
         #[cfg_attr(not(debug_assertions), inline(always))]
         unsafe fn call<A, O>(unit: &'static Unit, node: &Raw, args: A, _: Option<Owner<'_>>) -> O {
             // SAFETY: `through` has put such a function there.
             unsafe { unit.compute.typed::<Equation<A, O>>()(node, args) }
         }
 
-        (self.read, self.compute) = (Code(call::<S::Args, S::Out> as _), Code(read));
+        (self.read, self.compute) = (Code(call::<A, O> as _), Code(read));
         self
     }
 }
@@ -161,27 +160,25 @@ impl Unit {
         Self::new(&types, id, label, compute, types.caches().table)
     }
 
-    pub const fn metered<K: Known, S: Signature>(
+    pub const fn metered<K: Known, A, O>(
         types: Types,
         id: usize,
         label: &'static str,
         compute: *const (),
     ) -> Self {
         assert!(types.is_copied);
-        let mut unit =
-            Self::new(&types, id, label, compute, Code(uncached::through_meter::<S::Args, S::Out> as _));
-        (unit.metered, unit.table) =
-            (Code(uncached::metered::<K, S::Args, S::Out> as _), types.caches().table);
+        let mut unit = Self::new(&types, id, label, compute, Code(uncached::through_meter::<A, O> as _));
+        (unit.metered, unit.table) = (Code(uncached::metered::<K, A, O> as _), types.caches().table);
         unit
     }
 
-    pub const fn recent<K: Known, S: Signature>(
+    pub const fn recent<K: Known, A, O>(
         types: Types,
         id: usize,
         label: &'static str,
         compute: *const (),
     ) -> Self {
-        let mut unit = Self::metered::<K, S>(types, id, label, compute);
+        let mut unit = Self::metered::<K, A, O>(types, id, label, compute);
         unit.read = types.caches().recent;
         unit
     }
@@ -244,8 +241,8 @@ impl Known for Any {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __specialised {
-    ($this:expr, $make:ident $(<$sig:ty>)? ($($arguments:tt)*)) => {
-        $crate::__private::Unit::$make::<$crate::__private::Any $(, $sig)?>($($arguments)*)
+    ($this:expr, $make:ident $(<$args:ty, $out:ty>)? ($($arguments:tt)*)) => {
+        $crate::__private::Unit::$make::<$crate::__private::Any $(, $args, $out)?>($($arguments)*)
     };
 }
 
@@ -253,7 +250,7 @@ macro_rules! __specialised {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __specialised {
-    ($this:expr, $make:ident $(<$sig:ty>)? ($($arguments:tt)*)) => {{
+    ($this:expr, $make:ident $(<$args:ty, $out:ty>)? ($($arguments:tt)*)) => {{
         struct __This;
         impl $crate::__private::Known for __This {
             #[inline(always)]
@@ -261,6 +258,6 @@ macro_rules! __specialised {
                 $this
             }
         }
-        $crate::__private::Unit::$make::<__This $(, $sig)?>($($arguments)*)
+        $crate::__private::Unit::$make::<__This $(, $args, $out)?>($($arguments)*)
     }};
 }

@@ -13,6 +13,7 @@ use std::ptr::NonNull;
 
 use self::log::{Cursor, Log};
 use self::slot::Entry;
+use self::table::Table;
 use crate::attribute::unit::Unit;
 use crate::tree::Core;
 use crate::tree::node::Raw;
@@ -32,13 +33,13 @@ pub(crate) struct Rest {
     log: RefCell<Log>,
     /// Whose slots the nodes in the log have filled.
     unit: Cell<Option<&'static Unit>>,
-    table: OnceCell<Erased>,
+    table: OnceCell<Table>,
     memo: OnceCell<Erased>,
     /// Roughly how often the equations ran without a cache.
     pub runs: Cell<usize>,
 }
 
-/// A box whose type, with the lifetimes in it, only its user knows.
+/// An owned value whose type, with the lifetimes in it, only its user knows.
 struct Erased(*mut (), unsafe fn(*mut ()));
 
 impl Erased {

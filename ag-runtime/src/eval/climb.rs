@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::fail;
 use crate::attribute::unit::Unit;
 use crate::error::{EvalError, Instance};
-use crate::schema::{Label, Places};
+use crate::schema::{Bits, Label};
 use crate::tree::node::{Owner, Raw, owner};
 
 /// A climb this long is worth remembering exactly.
@@ -24,9 +24,9 @@ pub struct Route {
     /// No other route of the grammar has it.
     pub id: u32,
     /// Where the climb ends. This includes 0, the place of a root.
-    pub stops: Places,
+    pub stops: Bits,
     /// The stops, and the lists on the way to them: their elements are many and share the rest of the climb.
-    pub pauses: Places,
+    pub pauses: Bits,
 }
 
 /// Where a climb has ended.

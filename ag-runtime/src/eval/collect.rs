@@ -8,6 +8,7 @@
 
 use std::collections::hash_map::Entry;
 use std::marker::PhantomData;
+use std::{mem, ptr};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,51 +18,53 @@ use super::higher::Nodes;
 use crate::attribute::results::Lent;
 use crate::attribute::types::{Shared, Types};
 use crate::error::{EvalError, Instance};
-use crate::schema::Label;
-use crate::tree::list::List;
-use crate::tree::node::{Class, Is, NEAR, Raw, raw};
+use crate::schema::{Bits, Label};
+use crate::tree::node::{Class, Grammar, Is, Raw, raw};
+use crate::tree::traverse::Preorder;
 use crate::value::{Check, Deep, Value};
 
-/// Calls `visit` in preorder. It returns the first child to enter, and defers the others, last first.
+/// Calls `visit` in preorder, and enters the components whose type is in `types`.
+///
+/// There is one instance for a grammar. An optimiser inlines `visit`, and works out what each layout enters.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn walk<'t>(root: &'t Raw, mut visit: impl FnMut(&'t Raw, &mut Walk<'t>) -> Option<&'t Raw>) {
-    let (mut walk, mut node) = (Walk(Vec::with_capacity(64), Vec::new()), root);
-    while let Some(next) = visit(node, &mut walk).or_else(|| walk.0.pop()) {
-        node = next;
-        node.prefetch(NEAR);
+pub fn walk<'t, G: Grammar>(root: &'t Raw, types: Bits, visit: &mut dyn FnMut(&'t Raw, &mut Walk<'t>)) {
+    let mut walk = Walk { nodes: Preorder::new(root), hosts: Vec::new(), has_turned: false };
+    while let Some(node) = walk.nodes.peek() {
+        visit(node, &mut walk);
+        if !mem::take(&mut walk.has_turned) {
+            G::with_layout(
+                node.class(),
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                |info| walk.nodes.pass(node, info, |component| types.contains(component.ty as u16)),
+            );
+        }
+        // The root may come up again after its NTAs, and is taken as it is.
+        if G::HAS_REWRITES && walk.nodes.peek().is_some_and(|next| !ptr::eq(next, root)) {
+            walk.nodes.rewrite_next();
+        }
     }
 }
 
-/// The nodes that a walk has still to enter, the next one last; and the hosts whose NTAs it is in.
-pub struct Walk<'t>(Vec<&'t Raw>, Vec<&'t Raw>);
+pub struct Walk<'t> {
+    nodes: Preorder<'t>,
+    /// The nodes whose NTAs it is in.
+    hosts: Vec<&'t Raw>,
+    /// It has just turned to the NTAs of the node that is being visited.
+    has_turned: bool,
+}
 
 impl<'t> Walk<'t> {
-    #[inline]
-    pub fn child<T: Class>(&mut self, child: &'t T) {
-        self.0.push(raw(child));
-    }
-
-    #[inline]
-    pub fn optional<T: Class>(&mut self, child: Option<&'t T>) {
-        self.0.extend(child.map(raw));
-    }
-
-    #[inline]
-    pub fn list<T: Class>(&mut self, list: List<'t, T>) {
-        list.iter().rev().for_each(|element| self.child(element));
-    }
-
     /// The first time that the walk comes to `host`, defers the NTAs that `gather` adds, and then `host` again.
     /// Returns whether it did.
     pub fn ntas_first(&mut self, host: &'t Raw, gather: impl FnOnce(&mut Ntas<'t>)) -> bool {
-        if self.1.pop_if(|last| std::ptr::eq(*last, host)).is_some() {
+        if self.hosts.pop_if(|last| ptr::eq(*last, host)).is_some() {
             return false;
         }
         let mut ntas = Ntas::default();
         gather(&mut ntas);
-        self.1.push(host);
-        self.0.push(host);
-        self.0.extend(ntas.tops.into_iter().rev());
+        self.hosts.push(host);
+        self.nodes.insert(ntas.tops);
+        self.has_turned = true;
         true
     }
 }
@@ -133,7 +136,7 @@ impl<'t> Survey<'t> {
             Entry::Vacant(ends) => _ = ends.insert((new, new)),
             Entry::Occupied(mut ends) => {
                 let last = &mut self.records[ends.get().1 as usize];
-                if std::ptr::eq(last.contributor, contributor) && last.contribution == contribution {
+                if ptr::eq(last.contributor, contributor) && last.contribution == contribution {
                     return;
                 }
                 (last.next, ends.get_mut().1) = (new, new);

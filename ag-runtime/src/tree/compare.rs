@@ -20,7 +20,10 @@ impl<G: Grammar> Node<G> {
     /// If it comes to a token whose type is not `PartialEq`.
     pub fn structural_eq(&self, other: &Self) -> bool {
         let (mut waiting, mut next) = (Vec::new(), Some((&self.0, &other.0)));
-        while let Some((one, other)) = next.take() {
+        while let Some((mut one, mut other)) = next.take().or_else(|| waiting.pop()) {
+            if G::HAS_REWRITES && !std::ptr::eq(one, &self.0) {
+                (one, other) = (final_form_in::<G>(one), final_form_in::<G>(other));
+            }
             one.prefetch(FAR);
             other.prefetch(FAR);
             let is_alike = one.class() == other.class()
@@ -35,9 +38,6 @@ impl<G: Grammar> Node<G> {
             if !is_alike {
                 return false;
             }
-            next = next
-                .or_else(|| waiting.pop())
-                .map(|(one, other)| (final_form_in::<G>(one), final_form_in::<G>(other)));
         }
         true
     }

@@ -34,6 +34,12 @@ impl<'t> Preorder<'t> {
         Some(node)
     }
 
+    /// Makes these subtrees come before the next node.
+    pub fn insert(&mut self, tops: Vec<&'t Raw>) {
+        self.waiting.extend(self.next.into_iter().chain(tops.into_iter().rev()));
+        self.next = self.waiting.pop();
+    }
+
     /// Makes the walk go on with what the next node is rewritten to.
     #[inline]
     pub fn rewrite_next(&mut self) {
