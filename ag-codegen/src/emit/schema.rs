@@ -79,7 +79,7 @@ impl Emitter<'_, '_> {
                 const HAS_REWRITES: ::core::primitive::bool = #has_rewrites;
                 const ATTRIBUTES: &'static [__rt::Declared] = &[#(#attributes),*];
                 const STEPS: &'static __rt::Steps = &__STEPS;
-                fn attr_number(attr: #attr) -> ::core::primitive::usize { attr as ::core::primitive::usize }
+                fn attr_number(__attr: #attr) -> ::core::primitive::usize { __attr as ::core::primitive::usize }
                 #[inline]
                 fn builder(site: __rt::Site<'_, Self>) -> #builder<'_> { #builder { site } }
                 #[inline]
