@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use unicode_normalization::UnicodeNormalization;
+
 const KEYWORDS: &[&str] = &[
     "Self", "_", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate",
     "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let",
@@ -12,8 +14,11 @@ const KEYWORDS: &[&str] = &[
 
 /// A Java name as a Rust identifier. A keyword takes a trailing underscore, and so does a name that begins as
 /// generated ones do. A sign that Rust lacks, such as `$`, becomes an underscore.
+///
+/// The result is in Unicode's form NFKC, as rustc takes some other spellings for one name and warns of the rest.
 pub fn identifier(name: &str) -> String {
-    let mut name = name.replace(|letter| !unicode_ident::is_xid_continue(letter), "_");
+    let mut name =
+        String::from_iter(name.nfkc()).replace(|letter| !unicode_ident::is_xid_continue(letter), "_");
     if !name.starts_with(|first| first == '_' || unicode_ident::is_xid_start(first)) {
         name.insert(0, '_');
     }
@@ -22,6 +27,11 @@ pub fn identifier(name: &str) -> String {
     } else {
         name
     }
+}
+
+/// The same for a type. It must hide neither the runtime from `grammar!`, nor `str` from a signature.
+pub fn type_name(name: &str) -> String {
+    first_free(identifier(name), |name| ["ag_runtime", "str"].contains(&name))
 }
 
 /// `name`, with as many underscores after it as make it free.

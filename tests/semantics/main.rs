@@ -14,6 +14,7 @@ mod events;
 mod failures;
 mod grammars;
 mod inherited;
+mod java_names;
 mod layouts;
 mod net;
 mod nodes;

@@ -52,7 +52,7 @@ fn recovery_skips_the_whole_of_a_faulty_declaration_and_no_more() {
 fn each_part_of_a_declaration_is_named_when_it_is_missing() {
     check(
         "A ::= /X;\nB ::= <>;\nC ::= <T:>;\nD : ;\nE X;\nF = X Y;\nG ::= [];\nH ::= @;\nI ::= <T:int[>;\n\
-         J ::= \"x\";\nK ::= \u{20ac};\nregion X Y;\nmodification counts: ;\n;",
+         J ::= \"x\";\nK ::= \u{2192};\nregion X Y;\nmodification counts: ;\n;",
     );
 }
 

@@ -116,7 +116,7 @@ impl Classes {
     /// The class with this name in the grammar.
     pub(super) fn named(&self, name: &str) -> Option<ClassId> {
         let spellings =
-            std::iter::successors(Some(crate::names::identifier(name)), |rust| Some(format!("{rust}_")));
+            std::iter::successors(Some(crate::names::type_name(name)), |rust| Some(format!("{rust}_")));
         spellings
             .map_while(|rust| self.find(&rust))
             .find(|&class| class == Self::TOP || self[class].name == name)

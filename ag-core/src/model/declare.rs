@@ -19,7 +19,7 @@ pub(super) fn classes(
 ) -> Option<Classes> {
     let skipped = files.iter().flat_map(|file| &file.skipped);
     let mut doubtful: BTreeSet<String> =
-        skipped.flat_map(|word| [word.clone(), names::identifier(word), names::method(word)]).collect();
+        skipped.flat_map(|word| [word.clone(), names::type_name(word), names::method(word)]).collect();
     doubtful.extend(aspects.iter().flat_map(|aspect| aspect.block.skipped_types.iter().cloned()));
 
     let written: Vec<&grammar::Class> = files.iter().flat_map(|file| &file.classes).collect();
@@ -31,7 +31,7 @@ pub(super) fn classes(
     let predefined = predefined(&written);
     let all = || written.iter().copied().chain(&predefined);
     let spellings =
-        names::distinct(all().map(|class| class.name.text.as_str()).chain([TOP]), names::identifier);
+        names::distinct(all().map(|class| class.name.text.as_str()).chain([TOP]), names::type_name);
     let spelt = spellings.iter().map(|(name, rust)| (rust.clone(), (*name).to_owned())).collect();
     let interfaces = interfaces::as_sums(aspects, &spelt, &mut doubtful, errors);
     let hierarchy = Hierarchy::new(all().collect(), &interfaces, &mut doubtful, errors)?;
@@ -111,7 +111,7 @@ impl<'f> Declarer<'_, 'f> {
 
     fn add_class(&mut self, syntax: Option<&'f grammar::Class>, base: Option<ClassId>) {
         let (id, name) = (ClassId(self.classes.classes.len()), syntax.map_or(TOP, |class| &class.name.text));
-        let rust = self.spellings.remove(name).unwrap_or_else(|| names::identifier(name));
+        let rust = self.spellings.remove(name).unwrap_or_else(|| names::type_name(name));
         self.classes.by_name.insert(rust.clone(), id);
         self.ids.insert(name, id);
         let number = syntax.is_some_and(|class| !class.is_abstract).then(|| {

@@ -158,7 +158,7 @@ impl<'f> Hierarchy<'f> {
                 faulty.push(name);
             }
         }
-        doubtful.extend(faulty.into_iter().map(names::identifier));
+        doubtful.extend(faulty.into_iter().map(names::type_name));
         direct
     }
 
@@ -231,7 +231,7 @@ fn declarations<'f>(
         } else if let Some(first) = declared.get(text.as_str()) {
             let error = Diagnostic::new(*span, format!("the class `{text}` is declared twice"));
             errors.push(error.related(first.name.span, "first declared here"));
-            doubtful.insert(names::identifier(text));
+            doubtful.insert(names::type_name(text));
         } else {
             declared.insert(text, class);
         }

@@ -65,6 +65,8 @@ impl TokenType {
             {
                 Self::Reference(class)
             }
+            // Rust's own, as in `Box<str>`.
+            "str" if path.len() == 1 => Self::Named(name.into(), arguments),
             "Symbol" if path.len() == 1 => Self::Symbol,
             "List" | "ArrayList" | "LinkedList" | "Collection" | "Vector" if is_container => {
                 Self::List(Box::new(argument(0)))
@@ -80,9 +82,9 @@ impl TokenType {
                 None if let [.., module, _] = &path[..]
                     && find(name).is_some() =>
                 {
-                    Self::Named([module, name].map(names::identifier).join("::"), arguments)
+                    Self::Named([module, name].map(names::type_name).join("::"), arguments)
                 }
-                None => Self::Named(names::identifier(name), arguments),
+                None => Self::Named(names::type_name(name), arguments),
             },
         }
     }

@@ -263,9 +263,14 @@ impl<'s> Parser<'s> {
 }
 
 fn starts_word(letter: char) -> bool {
-    unicode_ident::is_xid_start(letter) || letter == '_' || letter == '$'
+    unicode_ident::is_xid_start(letter) || letter == '_' || is_currency(letter)
 }
 
 fn continues_word(letter: char) -> bool {
-    unicode_ident::is_xid_continue(letter) || letter == '$'
+    unicode_ident::is_xid_continue(letter) || is_currency(letter)
+}
+
+/// Java takes these for letters.
+fn is_currency(letter: char) -> bool {
+    matches!(letter, '$' | '\u{a2}'..='\u{a5}' | '\u{20a0}'..='\u{20c0}')
 }

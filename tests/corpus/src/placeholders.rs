@@ -36,7 +36,7 @@ impl Needs {
         for attribute in files.iter().flat_map(|file| &file.implemented) {
             let params = attribute.params.as_deref().unwrap_or_default();
             for ty in params.iter().map(|(_, ty)| ty).chain([&attribute.result]) {
-                needs.add_type(&TokenType::new(ty, &|name| classes.find(&names::identifier(name))));
+                needs.add_type(&TokenType::new(ty, &|name| classes.find(&names::type_name(name))));
             }
             needs.functions.insert(attribute.function.clone(), 1 + params.len());
             needs.functions.extend(attribute.start.clone().map(|start| (start, 0)));
