@@ -8,7 +8,7 @@
 
 use std::collections::hash_map::Entry;
 use std::marker::PhantomData;
-use std::{mem, ptr};
+use std::ptr;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,7 +19,7 @@ use crate::attribute::results::Lent;
 use crate::attribute::types::{Shared, Types};
 use crate::error::{EvalError, Instance};
 use crate::schema::{Bits, Label};
-use crate::tree::node::{Class, Grammar, Is, Raw, raw};
+use crate::tree::node::{Class, Grammar, Is, NEAR, Raw, raw};
 use crate::tree::traverse::Preorder;
 use crate::value::{Check, Deep, Value};
 
@@ -28,16 +28,19 @@ use crate::value::{Check, Deep, Value};
 /// There is one instance for a grammar. An optimiser inlines `visit`, and works out what each layout enters.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn walk<'t, G: Grammar>(root: &'t Raw, types: Bits, visit: &mut dyn FnMut(&'t Raw, &mut Walk<'t>)) {
-    let mut walk = Walk { nodes: Preorder::new(root), hosts: Vec::new(), has_turned: false };
+    let mut walk = Walk { nodes: Preorder::new(root), hosts: Vec::new(), is_back: false };
     while let Some(node) = walk.nodes.peek() {
-        visit(node, &mut walk);
-        if !mem::take(&mut walk.has_turned) {
+        node.prefetch(NEAR);
+        walk.is_back = walk.hosts.pop_if(|host| ptr::eq(*host, node)).is_some();
+        // This comes first, so that the processor meets the two branches on the class together.
+        if !walk.is_back {
             G::with_layout(
                 node.class(),
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 |info| walk.nodes.pass(node, info, |component| types.contains(component.ty as u16)),
             );
         }
+        visit(node, &mut walk);
         // The root may come up again after its NTAs, and is taken as it is.
         if G::HAS_REWRITES && walk.nodes.peek().is_some_and(|next| !ptr::eq(next, root)) {
             walk.nodes.rewrite_next();
@@ -49,22 +52,23 @@ pub struct Walk<'t> {
     nodes: Preorder<'t>,
     /// The nodes whose NTAs it is in.
     hosts: Vec<&'t Raw>,
-    /// It has just turned to the NTAs of the node that is being visited.
-    has_turned: bool,
+    /// It has come back from those of the node that is being visited.
+    is_back: bool,
 }
 
 impl<'t> Walk<'t> {
     /// The first time that the walk comes to `host`, defers the NTAs that `gather` adds, and then `host` again.
     /// Returns whether it did.
+    #[inline]
     pub fn ntas_first(&mut self, host: &'t Raw, gather: impl FnOnce(&mut Ntas<'t>)) -> bool {
-        if self.hosts.pop_if(|last| ptr::eq(*last, host)).is_some() {
+        if self.is_back {
             return false;
         }
         let mut ntas = Ntas::default();
         gather(&mut ntas);
         self.hosts.push(host);
+        ntas.tops.push(host);
         self.nodes.insert(ntas.tops);
-        self.has_turned = true;
         true
     }
 }

@@ -18,7 +18,9 @@ use crate::eval::steps::Steps;
 use crate::schema::{ClassInfo, Room, Schema, TokenInfo};
 use crate::token::Datum;
 
-/// How far to prefetch for the large subtree after this one, whose root is at its far end.
+/// How far to prefetch for the next few nodes, and for the large subtree after this one, whose root is at
+/// its far end.
+pub(crate) const NEAR: usize = 2 << 10;
 pub(crate) const FAR: usize = 32 << 10;
 
 /// A node class of some grammar.

@@ -30,6 +30,7 @@ impl<'t> Preorder<'t> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn next_entering(&mut self, enters: impl Fn(&ComponentInfo) -> bool) -> Option<&'t Raw> {
         let node = self.next?;
+        node.prefetch(FAR);
         self.pass(node, node.info(), enters);
         Some(node)
     }
@@ -56,6 +57,7 @@ impl<'t> Preorder<'t> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn next_in<G: Grammar>(&mut self) -> Option<&'t Raw> {
         let node = self.next?;
+        node.prefetch(FAR);
         G::with_layout(
             node.class(),
             #[cfg_attr(not(debug_assertions), inline(always))]
@@ -67,7 +69,6 @@ impl<'t> Preorder<'t> {
     /// Moves on from `node`, which is `next` and has the layout `info`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pass(&mut self, node: &'t Raw, info: &'static ClassInfo, enters: impl Fn(&ComponentInfo) -> bool) {
-        node.prefetch(FAR);
         let mut first = None;
         for component in info.children.iter().rev().filter(|component| enters(component)) {
             let mut children = Holder { host: node, component }.children();
