@@ -1,12 +1,14 @@
 //! Follows a crate's modules as rustc does, and gives each `aspect!` to its `grammar!`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use ag_core::diagnostic::Diagnostic;
 use ag_core::source::{FileId, Span};
 use ag_core::syntax::aspect::{self, Block};
 use ag_core::syntax::modules::{self, Cfg, Found, Module};
-use proc_macro2::TokenStream;
+use ag_core::syntax::scope;
+use proc_macro2::{Ident, TokenStream};
 use syn::LitStr;
 
 use super::files::Files;
@@ -31,15 +33,28 @@ pub(super) fn grammars(
     cfg: Cfg<'_>,
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<Grammar> {
-    let (grammars, aspects, parents) = (Vec::new(), Vec::new(), vec![None]);
-    let mut walk = Walk { files, cfg, errors, parents, grammars, aspects, open: Vec::new(), is_whole: true };
+    let ((grammars, aspects, private), parents) = (Default::default(), vec![None]);
+    let mut walk =
+        Walk { files, cfg, errors, parents, grammars, aspects, private, open: Vec::new(), is_whole: true };
     walk.file(root, folder(root), 0);
     if !walk.is_whole {
         return Vec::new();
     }
+    let mut spelt = BTreeMap::new();
     for (scope, span, tokens) in std::mem::take(&mut walk.aspects) {
         match walk.grammar_of(scope, span) {
-            Ok(grammar) => walk.grammars[grammar].aspects.push((span.file, aspect::parse(tokens))),
+            Ok(grammar) => {
+                let (file, block) = (span.file, aspect::parse(tokens));
+                let spelt =
+                    spelt.entry(file).or_insert_with(|| walk.files.tokens(file).and_then(scope::spelt_names));
+                walk.errors.extend(scope::check(
+                    file,
+                    &block,
+                    spelt.as_ref(),
+                    walk.private.get(&scope).map_or(&[], Vec::as_slice),
+                ));
+                walk.grammars[grammar].aspects.push((file, block));
+            }
             Err(error) => walk.errors.push(error),
         }
     }
@@ -54,6 +69,8 @@ struct Walk<'w, 'r> {
     parents: Vec<Option<usize>>,
     grammars: Vec<Grammar>,
     aspects: Vec<(usize, Span, TokenStream)>,
+    /// By scope, the types that it declares without `pub`.
+    private: BTreeMap<usize, Vec<Ident>>,
     /// The files that are being read, outermost first.
     open: Vec<FileId>,
     /// Every file could be lexed, and every aspect can be parsed.
@@ -119,6 +136,7 @@ impl Walk<'_, '_> {
                         scope,
                     }));
                 }
+                Found::Private(name) => self.private.entry(scope).or_default().push(name),
                 Found::Open(module) => {
                     around.push(module);
                     scope = self.nest(scope);

@@ -12,7 +12,7 @@ fn check(files: &str, found: &[&str]) {
         let (name, rest) =
             part.split_at(if position == 0 { 0 } else { part.find([' ', '\n']).unwrap_or(part.len()) });
         if position > 0 {
-            package += &format!("ag_runtime::aspect! {{ syn A.{name}() -> u32 = 1; }}");
+            package += &format!("ag_runtime::aspect! {{ syn A.{name}() -> u32 = 1; }} use crate::ast::A;");
             names.push(name);
         }
         package += rest;
@@ -97,4 +97,32 @@ fn a_module_that_includes_itself_ends() {
 #[test]
 fn a_file_that_does_not_lex_is_left_to_rustc() {
     assert_eq!(code(format!("{ROOT}mod a;\n//- src/a.rs\nfn broken( {{").as_bytes()), "");
+}
+
+#[test]
+fn a_class_that_is_not_imported_is_reported_once() {
+    let aspect = "aspect! {\nsyn A.x() -> u8 = 1 * 2;\nsyn A.y() -> u8 = 1;\n}\nfn f() { println!(); }";
+    crate::check_errors(format!("{ROOT}mod user;\n//- src/user.rs\nuse std::fmt;\n{aspect}").as_bytes());
+}
+
+#[test]
+fn a_class_may_be_imported_in_any_way() {
+    for import in [
+        "use super::ast::*;",
+        "use crate::{ast::{*}};",
+        "use crate::ast::{A};",
+        "prelude!();",
+        "mod m { glob! {} }",
+    ] {
+        let aspect = "aspect! { syn A.x() -> u8 = 1; }";
+        let woven = code(format!("{ROOT}mod user;\n//- src/user.rs\n{import}\n{aspect}").as_bytes());
+        assert!(woven.contains("\"A.x\\0"), "{import}");
+    }
+}
+
+#[test]
+fn a_private_type_in_a_signature_is_reported_once() {
+    let types = "struct Secret;\npub(crate) enum Inner {}\nstruct Local;\nmod other { struct Open; }";
+    let aspect = "aspect! {\nsyn A.x(it: &[Secret]) -> Secret = Secret;\nsyn A.y(it: far::Local) -> (Inner, Open, [u8; Local]) = Local;\n}";
+    crate::check_errors(format!("{ROOT}use ast::*;\n{types}\n{aspect}").as_bytes());
 }

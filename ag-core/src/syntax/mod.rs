@@ -6,3 +6,8 @@ pub mod grammar;
 mod java;
 pub mod modules;
 mod parseq;
+pub mod scope;
+
+pub(crate) fn is_sign(token: &proc_macro2::TokenTree, sign: char) -> bool {
+    matches!(token, proc_macro2::TokenTree::Punct(punct) if punct.as_char() == sign)
+}

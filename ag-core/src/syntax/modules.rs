@@ -3,7 +3,7 @@
 //! It parses nothing else, so a syntax error elsewhere in the file is left for rustc to explain. Nothing here
 //! recurses as deep as the file nests, and [`check_limits`] guards the stages that do.
 
-use proc_macro2::{Delimiter, Group, Spacing, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::Parser;
@@ -24,6 +24,8 @@ const MOST_TYPE_PARTS: usize = 64;
 pub enum Found {
     Grammar(Span, TokenStream),
     Aspect(Span, TokenStream),
+    /// A `struct`, an `enum` or a `union` without `pub`.
+    Private(Ident),
     /// `mod name;`
     Module(Module),
     /// The start of an inline module, a function's body or any other brackets, with something in them.
@@ -100,6 +102,14 @@ impl Scope {
                     _ => found.extend(is_on.then_some(Found::Module(module))),
                 }
                 3
+            }
+            [Word(keyword), Word(name), ..]
+                if keyword == "struct" || keyword == "enum" || keyword == "union" =>
+            {
+                let mut before = self.tokens[..self.done].iter().rev().take(2);
+                let is_public = before.any(|token| matches!(token, Word(word) if word == "pub"));
+                found.extend((is_on && !is_public).then(|| Found::Private(name.clone())));
+                2
             }
             [Word(keyword), Sign(_), Word(_), Brackets(_), ..] if keyword == "macro_rules" => 4,
             [Word(name), Sign(bang), Brackets(arguments), ..] if bang.as_char() == '!' => {

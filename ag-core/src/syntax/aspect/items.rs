@@ -18,13 +18,14 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Error, Result, Token, token};
 
 use super::tokens::{
-    begins_result, body, eat, end, expression, is_keyword, is_sign, item_length, member, nonempty, parameters,
+    begins_result, body, eat, end, expression, is_keyword, item_length, member, nonempty, parameters,
 };
 use super::{
     AttributeKind, Block, Child, Contribution, Declaration, Equation, Gift, Item, ItemKind, Operand, Rule,
     declaration,
 };
 use crate::names;
+use crate::syntax::is_sign;
 
 pub fn parse(tokens: TokenStream) -> Block {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();

@@ -29,9 +29,7 @@ pub struct Block {
 impl Block {
     /// The item by which the macro checks that the build script has seen this block.
     pub fn witness(&self) -> Option<&Item> {
-        let is_conditional =
-            |attr: &Attribute| attr.path().is_ident("cfg") || attr.path().is_ident("cfg_attr");
-        self.items.iter().find(|item| !item.attrs.iter().any(is_conditional))
+        self.items.iter().find(|item| !item.is_conditional())
     }
 }
 
@@ -48,6 +46,10 @@ pub struct Item {
 }
 
 impl Item {
+    pub(super) fn is_conditional(&self) -> bool {
+        self.attrs.iter().any(|attr| attr.path().is_ident("cfg") || attr.path().is_ident("cfg_attr"))
+    }
+
     /// The key of the declaration that this item is, or belongs to.
     pub fn declaration_key(&self) -> u64 {
         match &self.kind {

@@ -5,6 +5,8 @@ use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::{Error, Result, Token, Type, token};
 
+use crate::syntax::is_sign;
+
 /// An item ends with a `;`, with the block that is its body, or where the next one clearly begins.
 pub(super) fn item_length(tokens: &[TokenTree]) -> usize {
     let (mut in_expression, mut has_begun, mut is_rule, mut angles) = (false, false, false, 0);
@@ -52,10 +54,6 @@ pub(super) fn begins_result(tokens: &[TokenTree], at: usize) -> bool {
             [TokenTree::Ident(_), next, ..] => is_sign(next, '='),
             _ => false,
         }
-}
-
-pub(super) fn is_sign(token: &TokenTree, sign: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign)
 }
 
 /// Whether `word` stands at `at`, and is not a method, a field or the end of a path.
