@@ -6,14 +6,15 @@ use proc_macro::TokenStream;
 
 /// Declares the classes of the grammar in these `.ast` files, which are named relative to this file.
 ///
-/// `mod ast { ag_runtime::grammar!("lang.ast"); }` gives `ast` a type for each class, a `Builder`, and the
-/// modules `case` and `attr`. The crate's build script must call `ag_codegen::build()`.
+/// `mod ast { ag_runtime::grammar!("lang.ast"); }` gives `ast` a type for each class, a `Builder`, the
+/// module `case` and the enum `attr`. The crate's build script must call `ag_codegen::build()`.
 #[proc_macro]
 pub fn grammar(input: TokenStream) -> TokenStream {
     expand::grammar(input.into()).into()
 }
 
-/// Declares attributes (`syn`, `inh`, `coll`), and defines them (`eq`, `contributes`).
+/// Declares attributes (`syn`, `inh`, `coll`), defines them (`eq`, `refine`, `contributes`), and adds
+/// interfaces and rewrites.
 ///
 /// The block belongs to the `grammar!` in the nearest enclosing module, or in a direct child of that module.
 #[proc_macro]
