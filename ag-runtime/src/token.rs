@@ -65,7 +65,7 @@ impl<Node> Datum<Node> {
     }
 }
 
-impl Datum {
+impl<Node: Ord> Datum<Node> {
     /// The same value with its sets in order, so that equal values are equal data.
     pub(crate) fn sorted(self) -> Self {
         let all = |parts: Vec<Self>| parts.into_iter().map(Self::sorted).collect::<Vec<_>>();

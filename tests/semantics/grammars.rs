@@ -179,3 +179,29 @@ mod names {
         assert_eq!(tree[builder].class_name(), "Builder");
     }
 }
+
+mod predefined {
+    use crate::probe::plant;
+
+    ag_runtime::grammar!("grammars/predefined.ast");
+
+    #[test]
+    fn list_and_opt_hold_any_nodes_as_children_and_as_superclasses() {
+        let (tree, root) = plant::<Call>(|b| {
+            b.call(b.tuple([b.leaf(), b.list([])], "t"), b.maybe(Some(b.leaf())), b.opt(None))
+        });
+        let classes = Vec::from_iter(tree[root].descendants::<ASTNode>().map(|it| it.class_name()));
+        assert_eq!(classes, ["Tuple", "Leaf", "List", "Maybe", "Leaf", "Opt"]);
+        assert_eq!((tree[root].arguments().items().len(), tree[root].receiver().item().is_some()), (2, true));
+    }
+
+    #[test]
+    fn names_that_would_be_spelt_alike_take_trailing_underscores() {
+        let (tree, root) = plant::<List>(|b| b.list([b.url(1, 2), b.url_(), b.a_b(), b.a_b_()]));
+        let classes = Vec::from_iter(tree[root].items().iter().map(|it| it.class_name()));
+        assert_eq!(classes, ["URL", "Url", "A$B", "A_B"]);
+        let url = tree[root].first_child::<URL>().unwrap();
+        assert_eq!((url.id(), url.id_()), (1, 2));
+        assert_eq!(tree[root].first_child::<A_B_>().unwrap().class_name(), "A$B");
+    }
+}

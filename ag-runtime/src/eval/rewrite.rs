@@ -11,8 +11,8 @@ use std::marker::PhantomData;
 
 use rustc_hash::FxHashMap;
 
-use super::fail;
 use super::higher::attach;
+use super::{Evaluator, fail};
 use crate::attribute::results::{Cacheable, Delivery};
 use crate::attribute::types::{Shared, Types};
 use crate::attribute::unit::Unit;
@@ -27,12 +27,36 @@ use crate::value::Check;
 const FREE_STEPS: usize = 8;
 /// As may this many copies of the first result.
 const FREE_COPIES: usize = 16;
+/// A longer way to a final form is worth remembering.
+const SHORT: usize = 8;
 
 /// What readers see of `node`, which is not a root.
 pub(crate) fn final_form(mut node: &Raw) -> &Raw {
-    // SAFETY: the schema names the unit of the node's class, which has the types of a `Step`.
-    while let Some(next) = node.info().rewrites.and_then(|unit| unsafe { unit.read(node, ()) }) {
+    for _ in 0..SHORT {
+        let Some(next) = step(node) else { return node };
         node = next;
+    }
+    far_form(node)
+}
+
+#[inline]
+fn step(node: &Raw) -> Option<&Raw> {
+    // SAFETY: the schema names the unit of the node's class, which has the types of a `Step`.
+    node.info().rewrites.and_then(|unit| unsafe { unit.read(node, ()) })
+}
+
+/// Like `final_form`, but skips the steps that an earlier call has found to be final.
+#[cold]
+fn far_form(start: &Raw) -> &Raw {
+    let Evaluator { fixpoint, lineages, .. } = &start.core().evaluator;
+    let known = lineages.with(|known| known.reached.get(&start.compress()).copied());
+    // SAFETY: it was compressed from a result, and those are freed only after the lineages are cleared.
+    let (mut node, reads) = (known.map_or(start, |node| unsafe { Raw::expand(node) }), fixpoint.reads());
+    while let Some(next) = step(node) {
+        node = next;
+        if fixpoint.reads() == reads {
+            lineages.with(|known| known.reached.insert(start.compress(), node.compress()));
+        }
     }
     node
 }
@@ -105,15 +129,26 @@ unsafe impl<G: Grammar> Cacheable for Step<'_, G> {
 ///
 /// Results that get smaller end by themselves, so only the others count.
 #[derive(Default)]
-pub(super) struct Lineages(RefCell<Option<FxHashMap<u32, Lineage>>>);
+pub(super) struct Lineages(RefCell<Option<Known>>);
+
+/// Nodes are compressed.
+#[derive(Default)]
+struct Known {
+    /// For each result, and for each other derived node that a search has passed: that of the nearest result at
+    /// or above it.
+    lineages: FxHashMap<u32, Option<Lineage>>,
+    /// For a node with many steps, how far those are final.
+    reached: FxHashMap<u32, u32>,
+}
 
 /// The rewrites that have led to one result.
 #[derive(Clone, Copy)]
 struct Lineage {
     steps: usize,
+    first_size: usize,
     size: usize,
-    /// How many more nodes may be built.
-    allowance: usize,
+    /// How many nodes the later results that count have had.
+    built: usize,
 }
 
 impl Lineages {
@@ -122,24 +157,40 @@ impl Lineages {
         self.0.take();
     }
 
+    /// `work` runs no user code.
+    fn with<R>(&self, work: impl FnOnce(&mut Known) -> R) -> R {
+        work(self.0.borrow_mut().get_or_insert_default())
+    }
+
     /// Notes that `node` has been rewritten to the subtree at `top`, which has `size` nodes.
     fn note(&self, node: &Raw, top: &Raw, size: usize, unit: &Unit) {
-        let (core, mut lineages) = (node.core(), self.0.borrow_mut());
-        let known = lineages.get_or_insert_default();
-        let mut around = node.lineage().take_while(|it| core.is_derived(it));
-        let lineage = match around.find_map(|it| known.get(&it.compress())) {
-            None => {
-                let allowance = core.limits.get().rewritten_nodes.saturating_add(FREE_COPIES * size);
-                Lineage { steps: 1, size, allowance }
-            }
-            Some(&earlier) => {
+        let lineage = match self.with(|known| known.around(node)) {
+            None => Lineage { steps: 1, first_size: size, size, built: 0 },
+            Some(earlier) => {
                 let (steps, cost) = (earlier.steps + 1, if size < earlier.size { 0 } else { size });
-                if cost > earlier.allowance && steps > FREE_STEPS {
+                let limit = node.core().limits.get().rewritten_nodes;
+                let (built, most) =
+                    (earlier.built + cost, limit.saturating_add(FREE_COPIES * earlier.first_size));
+                if cost > 0 && built > most && steps > FREE_STEPS {
                     fail(EvalError::Endless { at: Instance::new(&unit.label, node), steps });
                 }
-                Lineage { steps, size, allowance: earlier.allowance.saturating_sub(cost) }
+                Lineage { steps, size, built, ..earlier }
             }
         };
-        known.insert(top.compress(), lineage);
+        self.with(|known| known.lineages.insert(top.compress(), Some(lineage)));
+    }
+}
+
+impl Known {
+    /// The lineage of the nearest result at or above `node`. No search passes a node that an earlier one has.
+    fn around(&mut self, node: &Raw) -> Option<Lineage> {
+        let way = || node.lineage().take_while(|it| node.core().is_derived(it)).map(Raw::compress);
+        let found = way().find_map(|it| self.lineages.get(&it).copied()).flatten();
+        for passed in way() {
+            if self.lineages.insert(passed, found).is_some() {
+                break;
+            }
+        }
+        found
     }
 }

@@ -15,6 +15,12 @@ mod reordered {
 
     ag_runtime::aspect! {
         lazy syn ASTNode.size() -> usize = 1 + self.descendants::<Node>().count();
+
+        interface Holder;
+        Pair implements Holder;
+        Root implements Holder;
+        syn nta Holder.spare() -> &Node = self.build().pointer(None, None);
+        rewrite Pair when self.weights().is_empty() to Node = ag_runtime::New::copy_of(self.left());
     }
 }
 
@@ -42,7 +48,7 @@ fn freezing_still_gives_the_stored_bytes() {
 }
 
 #[test]
-fn the_stored_snapshot_opens_with_other_attributes_and_another_order_of_files() {
+fn the_stored_snapshot_opens_with_other_aspects_and_another_order_of_files() {
     use reordered::*;
 
     let mut tree = Tree::<ASTNode>::new();
@@ -55,6 +61,19 @@ fn the_stored_snapshot_opens_with_other_attributes_and_another_order_of_files() 
     assert_eq!((root.size(), pair.flag(), pair.weights()["b"]), (3, true, -1.5));
     let pointer = pair.left().cast::<Pointer>().unwrap();
     assert_eq!((pointer.inside(), pointer.outside()), (Some(root), tree[outside].cast()));
+}
+
+#[test]
+fn a_snapshot_holds_the_tree_as_built_whatever_its_aspects_derive() {
+    let (mut one, mut other) = (Tree::<original::ASTNode>::new(), Tree::<reordered::ASTNode>::new());
+    let b = one.build();
+    let plain: Id<original::Root> =
+        one.add_root(b.root("", [b.pair(b.pointer(None, None), true, HashMap::new())], None, 0));
+    let frozen = one[plain].freeze(|_| None).unwrap();
+    let thawed = other.materialize(&frozen, |_, _| None).unwrap();
+    let root: Id<reordered::Root> = other.add_root(thawed);
+    assert_eq!([other[root].nodes().at(0), other[root].spare()].map(|it| it.class_name()), ["Pointer"; 2]);
+    assert_eq!(other[root].freeze(|_| None).unwrap(), frozen);
 }
 
 #[test]
