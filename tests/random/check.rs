@@ -29,10 +29,15 @@ pub fn check(cycles: Cycles, faults: Faults) {
     thread.spawn(move || run_cases(cycles, faults)).unwrap().join().unwrap();
 }
 
-fn run_cases(cycles: Cycles, faults: Faults) {
+/// The seeds of the cases to run.
+pub fn seeds() -> std::ops::Range<u64> {
     let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("it is a number"));
     let first = setting("AG_SEED").unwrap_or(0);
-    for seed in first..first + setting("AG_CASES").unwrap_or(DEFAULT_CASES) {
+    first..first + setting("AG_CASES").unwrap_or(DEFAULT_CASES)
+}
+
+fn run_cases(cycles: Cycles, faults: Faults) {
+    for seed in seeds() {
         let case = Case::new(seed, cycles, faults);
         let run = Rc::clone(&case.run);
         if panic::catch_unwind(AssertUnwindSafe(|| case.play())).is_err() {

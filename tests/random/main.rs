@@ -11,6 +11,7 @@ mod ast {
 
 mod attributes;
 mod check;
+mod derived;
 mod generate;
 mod naive;
 mod spec;
