@@ -91,3 +91,40 @@ fn an_aspect_needs_exactly_one_nearest_grammar() {
 fn an_aspect_without_a_grammar_is_reported() {
     check_errors(b"//- src/lib.rs\nag_runtime::aspect! { syn A.a() -> u32 = 1; }");
 }
+
+#[test]
+fn a_misspelt_name_gets_a_suggestion() {
+    check(
+        "syn Expr.is_constant() -> bool = true;\neq Num.isConstant() = true;\ninh Expr.depth() -> u32;\n\
+         eq Unary.getOperand().depth() = 1;\ncoll Program.errors() -> &[u32];\nNum contributes 1 to Program.error();",
+    );
+}
+
+#[test]
+fn a_stored_component_has_no_equation() {
+    check("eq Num.value() = 1;");
+}
+
+#[test]
+fn a_contribution_names_a_collection_and_a_collection_a_class_as_its_root() {
+    check(
+        "syn Program.size() -> u32 = 1;\nNum contributes 1 to Program.size();\ncoll Expr.all() -> &[u32] root Top;",
+    );
+}
+
+#[test]
+fn a_subclass_declares_an_attribute_again_only_once() {
+    check("syn Expr.size() -> u32 = 1;\nsyn Num.size() -> u32;\nsyn Num.size() -> u32;");
+}
+
+#[test]
+fn two_aspects_of_one_name_cannot_make_like_contributions() {
+    let contribution = "aspect a; Num contributes 1 to Program.all();";
+    check(&format!("{contribution} coll Program.all() -> &[u32];\n}} aspect! {{\n{contribution}"));
+}
+
+#[test]
+fn only_the_first_classes_without_an_equation_are_named() {
+    let classes = String::from_iter((10..35).map(|class| format!("C{class} : A;\n")));
+    check_errors(&package(classes + "abstract A;", "syn A.a() -> u32;"));
+}

@@ -134,3 +134,33 @@ fn a_type_that_nests_too_deep_is_refused() {
 fn a_hierarchy_that_is_too_deep_is_refused() {
     check((1..100).map(|level| format!("C{level:02} : C{:02};\n", level - 1)).collect::<String>() + "C00;");
 }
+
+#[test]
+fn the_top_class_cannot_be_declared_or_be_in_a_sum() {
+    check("ASTNode ::= A;\nA;\nS = A | ASTNode;");
+}
+
+#[test]
+fn an_inherited_component_cannot_change_its_annotations() {
+    check("A ::= <T>;\nD : A ::= @source <T>;");
+}
+
+#[test]
+fn a_misspelt_class_gets_a_suggestion() {
+    check("Block : Stmnt ::= Expresion*;\nStmt;\nExpression;");
+}
+
+#[test]
+fn a_grammar_may_be_empty_and_have_no_root_or_several() {
+    let grammars =
+        ["", "// é", "D ::= ;", "A ::= [B]; B ::= [A];", "A; B;", "A : ASTNode ::= ASTNode*; region A;"];
+    for grammar in grammars {
+        assert!(code(&package(grammar, "")).contains("struct ASTNode"), "{grammar}");
+    }
+}
+
+#[test]
+fn a_grammars_own_list_replaces_the_predefined_one() {
+    let has_items = |grammar| code(&package(grammar, "")).contains("fn items");
+    assert_eq!(["A ::= List;", "A ::= List; List;", "A;"].map(has_items), [true, false, false]);
+}

@@ -66,6 +66,26 @@ fn long_expressions_are_not_taken_for_types() {
 }
 
 #[test]
+fn a_long_body_takes_neither_stack_nor_quadratic_time_for_its_bindings() {
+    for part in ["let a = ", "for a in ", "for ", "let a = b; "] {
+        let aspect = format!("syn A.a() -> u32 {{ {} }}", part.repeat(DEEP / 2));
+        assert!(code(&package("A;", &aspect)).contains("A.a"), "{part}");
+    }
+}
+
+#[test]
+fn a_grammar_with_too_many_classes_is_refused() {
+    check_errors(&package(String::from_iter((0..=65_000).map(|class| format!("C{class};\n"))), ""));
+}
+
+#[test]
+fn a_grammar_with_too_many_places_for_children_is_refused() {
+    let children = String::from_iter((0..260).map(|child| format!("\nX{child}:A")));
+    let subclasses = String::from_iter((0..260).map(|class| format!("\nC{class} : A;")));
+    check_errors(&package(format!("A ::={children};{subclasses}"), ""));
+}
+
+#[test]
 fn rust_code_outside_aspects_has_no_limit() {
     let aspect = "aspect! { syn A.a() -> u32 = 1; }";
     let depth = DEEP / 5;

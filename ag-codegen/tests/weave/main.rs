@@ -1,10 +1,18 @@
 //! The build script's work, on packages that are held in one string each.
 
 mod aspect_errors;
+mod aspect_syntax;
+mod cycles;
 mod grammar_errors;
+mod interface_errors;
 mod limits;
 mod modules;
+mod nta_errors;
 mod parseq_errors;
+mod paths;
+mod recovery;
+mod refinement_errors;
+mod rewrite_errors;
 mod robustness;
 
 use std::collections::BTreeMap;
@@ -20,7 +28,10 @@ fn weave(package: &[u8]) -> Result<Woven, BuildError> {
     let mut path = String::new();
     for line in package.split_inclusive(|&byte| byte == b'\n') {
         match line.trim_ascii().strip_prefix(b"//- ") {
-            Some(name) => path = String::from_utf8_lossy(name).into_owned(),
+            Some(name) => {
+                path = String::from_utf8_lossy(name).into_owned();
+                files.entry(path.clone()).or_default();
+            }
             None => files.entry(path.clone()).or_default().extend(line),
         }
     }
@@ -36,6 +47,17 @@ fn package(grammar: impl AsRef<[u8]>, aspect: &str) -> Vec<u8> {
     let root =
         format!("//- src/lib.rs\ngrammar!(\"lang.ast\");\naspect! {{\n{aspect}\n}}\n//- src/lang.ast\n");
     [root.as_bytes(), grammar.as_ref()].concat()
+}
+
+/// A package with one grammar, and a block for each of `aspects`.
+fn package_of(grammar: &str, aspects: &[&str]) -> Vec<u8> {
+    package(grammar, &aspects.join("\n} aspect! {\n"))
+}
+
+/// The first line of each error of a package.
+fn messages(package: &[u8]) -> Vec<String> {
+    let errors = weave(package).err().map(|errors| errors.to_string()).unwrap_or_default();
+    errors.lines().filter_map(|line| line.strip_prefix("error: ")).map(String::from).collect()
 }
 
 /// All the code woven for a package.

@@ -94,6 +94,11 @@ const HIGHER_ORDER: &[&str] = &[
 const EXHAUSTIVE: &[&str] =
     &["count", "fold", "into_iter", "iter", "map", "max", "min", "product", "rev", "sum"];
 const PURE_MODULES: &[&str] = &["cmp", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize"];
+/// A body with more variables in scope, with bindings nested deeper in each other's values, or with more tokens
+/// in a pattern, is opaque. So the scan takes bounded stack, and bounded time for each token.
+const MOST_VARIABLES: usize = 256;
+const MOST_BINDINGS: usize = 16;
+const MOST_PATTERN: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Reads {
@@ -173,8 +178,13 @@ impl<'m, 's> Scanner<'m, 's> {
     /// Scans a body in which `self` is of `class`.
     pub fn scan(&self, class: ClassId, body: TokenStream) -> Reads {
         let own = Known { class: Some(class), receiver: Receiver::Own, ..Known::default() };
-        let mut scan =
-            Scan { scanner: self, reads: Reads::default(), variables: vec![("self".into(), own)], loops: 0 };
+        let mut scan = Scan {
+            scanner: self,
+            reads: Reads::default(),
+            variables: vec![("self".into(), own)],
+            loops: 0,
+            bindings: 0,
+        };
         scan.sequence(&Vec::from_iter(body));
         scan.reads
     }
@@ -194,6 +204,8 @@ struct Scan<'c, 'm, 's> {
     variables: Vec<(String, Known)>,
     /// How many loops the current token is in.
     loops: usize,
+    /// How many values of `let` or `for` it is in.
+    bindings: usize,
 }
 
 impl Scan<'_, '_, '_> {
@@ -259,11 +271,18 @@ impl Scan<'_, '_, '_> {
         let is_block = |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
         let split = tokens
             .iter()
+            .take(MOST_PATTERN)
             .position(|token| is_sign(token, '=') || is_sign(token, ';') || is_word(token, "in"));
-        let (pattern, rest) = tokens.split_at(split.unwrap_or(0));
+        let Some(split) = split.filter(|_| self.bindings < MOST_BINDINGS) else {
+            self.reads.is_opaque = true;
+            return (Known::default(), tokens);
+        };
+        let (pattern, rest) = tokens.split_at(split);
         let end = rest.iter().position(|token| is_sign(token, ';') || is_block(token));
         let (value, rest) = rest.split_at(end.unwrap_or(rest.len()));
+        self.bindings += 1;
         let known = self.sequence(value);
+        self.bindings -= 1;
         if keyword == "let" {
             self.bind(pattern, known);
             return (Known::default(), rest);
@@ -282,6 +301,10 @@ impl Scan<'_, '_, '_> {
     fn bind(&mut self, pattern: &[TokenTree], known: Known) {
         let mut names = words(pattern.iter().cloned().collect());
         names.retain(|name| name.starts_with(char::is_lowercase) && name != "mut");
+        if self.variables.len() + names.len() > MOST_VARIABLES {
+            self.reads.is_opaque = true;
+            return;
+        }
         let last = names.pop();
         self.variables.extend(
             names.into_iter().map(|name| (name, Known::default())).chain(last.map(|name| (name, known))),

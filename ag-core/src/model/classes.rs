@@ -95,12 +95,16 @@ impl Classes {
         super::declare::classes(files, aspects, errors)
     }
 
-    /// Whether an error has touched `class` or a supertype, so that another about it could be an echo.
+    /// Whether an error has touched `class` or a supertype, so that another about it could be an echo. A sum has
+    /// the components that its members share, so theirs count too.
     pub(super) fn is_doubtful(&self, class: ClassId) -> bool {
-        self[class]
-            .supertypes
-            .iter()
-            .any(|&above| above != Self::TOP && self.doubtful.contains(&self[above].rust))
+        let is_touched = |class: ClassId| {
+            let mut above = self[class].supertypes.iter().filter(|&&above| above != Self::TOP);
+            above.any(|&above| self.doubtful.contains(&self[above].rust))
+        };
+        !self.doubtful.is_empty()
+            && (is_touched(class)
+                || self[class].is_sum && self.ids().any(|it| self.is_a(it, class) && is_touched(it)))
     }
 
     pub(super) fn unknown(&self, span: Span, name: &str) -> Diagnostic {

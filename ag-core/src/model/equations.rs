@@ -78,7 +78,9 @@ impl<'s> Weaver<'_, 's> {
             Some(aspect) => {
                 let name = aspect.unraw().to_string();
                 let others = || (0..rivals.len()).filter(|&other| other != at);
-                let Some(target) = others().find(|&other| rivals[other].0.block.name == name) else {
+                // If that aspect has several, its original is meant, wherever it is in the text.
+                let named = others().filter(|&other| rivals[other].0.block.name == name);
+                let Some(target) = named.min_by_key(|&other| &rivals[other].1.refines) else {
                     return Err(self.nothing_to_refine(
                         written,
                         aspect,
@@ -105,10 +107,11 @@ impl<'s> Weaver<'_, 's> {
         &self,
         written: Written<'s>,
         aspect: &syn::Ident,
-        mut others: impl Iterator<Item = Written<'s>>,
+        mut others: impl Iterator<Item = Written<'s>> + Clone,
     ) -> Option<Diagnostic> {
         let (name, span) = (aspect.unraw().to_string(), written.file.token(aspect.span()));
-        if self.incomplete.contains(&written.item.name.unraw().to_string()) {
+        let may_be_it = |other: Written<'_>| other.block.name.is_empty() && !other.block.errors.is_empty();
+        if self.incomplete.contains(&written.item.name.unraw().to_string()) || others.clone().any(may_be_it) {
             return None;
         }
         let error = if self.aspects.contains(&*name) {
@@ -258,6 +261,10 @@ impl<'s> Weaver<'_, 's> {
         let is_it = |&it: &ComponentId| classes[it].rust == text;
         let Some(component) = own().find(is_it).or_else(|| shared().find(is_it)) else {
             self.require_sound(name)?;
+            // An interface has the children of its members, and an error may have cost it all of those.
+            if classes.concrete(written.class).next().is_none() && !classes.doubtful.is_empty() {
+                return Err(None);
+            }
             let known: Vec<&str> = own().chain(shared()).map(|it| classes[it].rust.as_str()).collect();
             let error =
                 Diagnostic::new(written.file.token(name.span()), format!("`{class}` has no child `{name}`"));

@@ -15,15 +15,19 @@ impl<'s> Weaver<'_, 's> {
             let Content::Children(_, ty) = component.content else { return None };
             let is_misfit = classes.overlap(ty, written.class)
                 && !classes.concrete(result).all(|it| classes.is_a(it, ty));
-            is_misfit.then_some((component, &classes[ty].rust))
+            is_misfit.then_some((component, ty))
         });
         if let Some((component, ty)) = misfit {
             let (class, place) =
                 (&written.item.class, format!("{}.{}", classes[component.owner].rust, component.rust));
-            let message = format!("a `{class}` can stand in `{place}`, where a `{}` cannot", syntax.result);
+            let (which, can) =
+                if classes.overlap(result, ty) { ("not every", "can") } else { ("a", "cannot") };
+            let message =
+                format!("a `{class}` can stand in `{place}`, where {which} `{}` {can}", syntax.result);
             let error = Diagnostic::new(written.file.token(syntax.result.span()), message);
-            return Err(Some(error.related(component.span, format!("takes a `{ty}`")))
-                .filter(|_| !classes.is_doubtful(result)));
+            let is_echo = classes.is_doubtful(result) || classes[ty].is_sum && classes.is_doubtful(ty);
+            let error = error.related(component.span, format!("takes a `{}`", classes[ty].rust));
+            return Err((!is_echo).then_some(error));
         }
         self.require_new_key(written, || format!("rewrite `{}`", written.item.class))?;
         self.model.rules.push(Rule { written, syntax });

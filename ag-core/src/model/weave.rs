@@ -97,8 +97,15 @@ impl<'s> Weaver<'_, 's> {
     /// Runs a step of weaving for one item, and notes its failure.
     pub fn attempt(&mut self, written: Written<'s>, step: impl FnOnce(&mut Self) -> Checked) {
         if let Err(error) = if self.errors.len() < MOST_ERRORS { step(self) } else { Err(None) } {
-            self.fail(written.item, error.filter(|_| !self.model.classes.is_doubtful(written.class)));
+            self.fail(written.item, error.filter(|_| !self.is_in_doubt(written)));
         }
+    }
+
+    /// Whether an error has touched the item's class, or a sum that has its attribute and may have lost that class.
+    fn is_in_doubt(&self, written: Written<'s>) -> bool {
+        let classes = &self.model.classes;
+        let hosts = self.namesakes(&written.item.name).map(|(_, other)| other.written.class);
+        hosts.filter(|&host| classes[host].is_sum).chain([written.class]).any(|it| classes.is_doubtful(it))
     }
 
     fn fail(&mut self, item: &Item, error: Option<Diagnostic>) {
