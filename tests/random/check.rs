@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 
-use ag_runtime::{Attr, EvalError, Id, Instance, New, Tree};
+use ag_runtime::{EvalError, Id, Instance, New, Tree};
 use fastrand::Rng;
 
 use crate::ast::*;
@@ -199,7 +199,7 @@ impl Case {
     }
 }
 
-fn attribute(kind: Kind) -> Option<Attr<ASTNode>> {
+fn attribute(kind: Kind) -> Option<attr> {
     Some(match kind {
         Kind::Circular => attr::circular,
         Kind::CircularSet => attr::circular_set,
