@@ -128,3 +128,8 @@ fn only_the_first_classes_without_an_equation_are_named() {
     let classes = String::from_iter((10..35).map(|class| format!("C{class} : A;\n")));
     check_errors(&package(classes + "abstract A;", "syn A.a() -> u32;"));
 }
+
+#[test]
+fn a_child_that_resembles_none_gets_the_list_of_all() {
+    check("inh Expr.depth() -> u32;\neq Neg.body().depth() = 1;");
+}
