@@ -33,7 +33,9 @@ pub fn walk<'t, G: Grammar>(root: &'t Raw, types: Bits, visit: &mut dyn FnMut(&'
         node.prefetch(NEAR);
         walk.is_back = walk.hosts.pop_if(|host| ptr::eq(*host, node)).is_some();
         // This comes first, so that the processor meets the two branches on the class together.
-        if !walk.is_back {
+        if walk.is_back {
+            walk.nodes.next_entering(|_| false);
+        } else {
             G::with_layout(
                 node.class(),
                 #[cfg_attr(not(debug_assertions), inline(always))]
