@@ -90,6 +90,17 @@ pub fn misplaced(b: Builder<'_>) -> ag_runtime::New<Expr> {
 }
 
 #[test]
+fn an_nta_or_a_rewrite_cannot_yield_a_node_that_has_a_parent() {
+    check(
+        "
+ag_runtime::aspect! {
+    syn nta Neg.operand() -> &Expr = self.expr();
+    rewrite Neg to Expr = self.expr();
+}",
+    );
+}
+
+#[test]
 fn a_value_cannot_be_held_while_the_caches_are_cleared() {
     check(
         "
