@@ -11,7 +11,7 @@ ag_runtime::aspect! {
     aspect outer;
 
     refine middle eq Shape.trail() = format!("outer {}", refined());
-    refine middle eq Shape.scaled(by) = refined(by) + refined(by + 1);
+    refine middle eq Shape.scaled(by) = refined() + refined(by + 1);
     refine middle eq Drawing.shapes().place() = refined() * 2;
 }
 

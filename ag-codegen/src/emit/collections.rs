@@ -91,13 +91,19 @@ impl Emitter<'_, '_> {
                 let add = self.symbol(self.model.contributions[id].written, Symbol::Body);
                 when(id, quote!(#add(__rt::down(__at), __ntas)))
             });
-            let ntas = (!visit.ntas.is_empty())
-                .then(|| quote!(if __walk.ntas_first(__at, |__ntas| { #(#ntas)* }) { return; }));
+            // One branch on the class then serves both the walk and the contributions.
+            let mut enter = match self.layout_of(&visit.numbers) {
+                Some(layout) => quote!(__walk.enter_as(__at, __ENTERED, #layout);),
+                None => quote!(__walk.enter::<ASTNode>(__at, __ENTERED);),
+            };
+            if !visit.ntas.is_empty() {
+                enter = quote!(if !__walk.is_back(__at) { #enter return __walk.turn_to_ntas(__at, &mut |__ntas| { #(#ntas)* }); });
+            }
             let contributions = visit.contributions.iter().map(|&id| when(id, make(id)));
             let numbers = pattern(&visit.numbers);
-            quote!(#numbers => { #ntas #(#contributions)* })
+            quote!(#numbers => { #enter #(#contributions)* })
         });
         let entered = bits(gathering.entered.iter().map(|class| class.0), self.classes.ids().count());
-        quote!(__rt::walk::<ASTNode>(__node, #entered, &mut |__at, __walk| match __at.class() { #(#arms)* _ => {} });)
+        quote!(const __ENTERED: __rt::Bits = #entered; __rt::walk::<ASTNode>(__node, &mut |__at, __walk| match __at.class() { #(#arms)* _ => __walk.enter::<ASTNode>(__at, __ENTERED) });)
     }
 }

@@ -59,14 +59,20 @@ impl Emitter<'_, '_> {
         items.push(self.grammar());
     }
 
+    /// The constant for the layout of the classes with these ascending numbers, if they are in one run.
+    pub(super) fn layout_of(&self, numbers: &[u16]) -> Option<TokenStream> {
+        let run_of =
+            |number: &u16| self.plan.alike.partition_point(|run| self.classes.number(run[0]) <= *number);
+        (numbers.first().map(run_of) == numbers.last().map(run_of)).then(|| layout(numbers[0]))
+    }
+
     fn grammar(&self) -> TokenStream {
         let layouts = self.plan.alike.iter().map(|run| {
             let numbers = self.numbers(run);
-            let first = number(numbers[0] - 1);
-            (pattern(&numbers), quote!(work(&__SCHEMA.classes[#first])))
+            let layout = layout(numbers[0]);
+            (pattern(&numbers), quote!(work(#layout)))
         });
-        let (with_layout, inline) =
-            (exhaustive(&quote!(class), layouts.collect()), crate::inline_when_optimising());
+        let with_layout = exhaustive(&quote!(class), layouts.collect());
         let attributes = self.model.attributes.iter().map(|it| self.symbol(it.written, Symbol::Unit));
         let (builder, has_rewrites) = (self.free_name("Builder"), !self.model.rewriters.is_empty());
         let attr = self.free_name("attr");
@@ -84,7 +90,8 @@ impl Emitter<'_, '_> {
                 fn builder(site: __rt::Site<'_, Self>) -> #builder<'_> { #builder { site } }
                 #[inline]
                 fn site<'t>(builder: Self::Builder<'t>) -> __rt::Site<'t, Self> { builder.site }
-                #inline
+                #[cfg(not(debug_assertions))]
+                #[inline(always)]
                 fn with_layout<__R>(
                     class: ::core::primitive::u16,
                     work: impl ::core::ops::FnOnce(&'static __rt::ClassInfo) -> __R,
@@ -186,6 +193,11 @@ impl Emitter<'_, '_> {
         let places = range(first, usize::from(first) + self.classes.concrete(component.owner).count());
         quote!(__rt::NtaInfo { name: #name, kind: __rt::Kind::#kind, host: #host, places: #places })
     }
+}
+
+fn layout(class: u16) -> TokenStream {
+    let position = number(class - 1);
+    quote!(&__SCHEMA.classes[#position])
 }
 
 fn range(start: u16, end: usize) -> TokenStream {

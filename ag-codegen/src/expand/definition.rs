@@ -1,7 +1,7 @@
 //! An equation, a contribution or a rule becomes methods round the user's tokens.
 
-use ag_core::syntax::aspect::{Contribution, Equation, Gift, Item, Operand, Rule};
-use proc_macro2::{Ident, TokenStream};
+use ag_core::syntax::aspect::{Contribution, Equation, Gift, Item, Operand, Rule, is_call};
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Type;
 
@@ -32,22 +32,43 @@ impl Types {
 
 pub(super) fn equation(item: &Item, syntax: &Equation, types: &Types) -> TokenStream {
     let passed_index = syntax.takes_index().then(|| quote!(__index));
-    let others = [("overridden", Symbol::Overridden, None), ("refined", Symbol::Refined, passed_index)];
-    let mut code: TokenStream = (others.into_iter())
-        .filter_map(|(name, symbol, index)| {
-            let (calls, name, symbol) = (syntax.calls(name), format_ident!("{name}"), symbol.of(item));
-            // Called with no arguments, it passes on the equation's own.
-            if !calls.is_empty() && calls.iter().all(|arguments| arguments.stream().is_empty()) {
-                return Some(quote!(let #name = || Self::#symbol(self, __args, #index);));
-            }
+    let (mut prelude, mut code) = (TokenStream::new(), syntax.body.clone());
+    for (function, symbol, index) in
+        [("overridden", Symbol::Overridden, None), ("refined", Symbol::Refined, passed_index)]
+    {
+        let (bare, given): (Vec<_>, Vec<_>) =
+            syntax.calls(function).into_iter().partition(|it| it.stream().is_empty());
+        if !given.is_empty() {
             let names = (0..syntax.params.len()).map(|position| format_ident!("__{position}"));
-            let arguments = nested(names.clone());
-            calls.first().map(|_| quote!(let #name = |#(#names),*| Self::#symbol(self, #arguments, #index);))
-        })
-        .collect();
-    code.extend([proc_macro2::TokenTree::from(syntax.body.clone())]);
+            let (name, symbol, arguments) =
+                (format_ident!("{function}"), symbol.of(item), nested(names.clone()));
+            prelude.extend(quote!(let #name = |#(#names),*| Self::#symbol(self, #arguments, #index);));
+        }
+        // Called with no arguments, it passes on the equation's own. That is another closure.
+        if !bare.is_empty() {
+            let (name, symbol) = (format_ident!("__{function}"), symbol.of(item));
+            prelude.extend(quote!(let #name = || Self::#symbol(self, __args, #index);));
+            code = rename_bare_calls(&code, function);
+        }
+    }
     let index = syntax.child.as_ref().filter(|_| syntax.takes_index()).map(|child| child.index.as_ref());
-    body(item, types, &syntax.params, index, code)
+    body(item, types, &syntax.params, index, quote!(#prelude #code))
+}
+
+/// Turns each `function()` into `__function()`.
+fn rename_bare_calls(group: &Group, function: &str) -> Group {
+    let mut tokens = Vec::from_iter(group.stream());
+    for at in 0..tokens.len() {
+        let TokenTree::Group(inner) = &tokens[at] else { continue };
+        if is_call(&tokens, at, function) && inner.stream().is_empty() {
+            tokens[at - 1] = Ident::new(&format!("__{function}"), tokens[at - 1].span()).into();
+        } else {
+            tokens[at] = rename_bare_calls(inner, function).into();
+        }
+    }
+    let mut renamed = Group::new(group.delimiter(), tokens.into_iter().collect());
+    renamed.set_span(group.span());
+    renamed
 }
 
 /// The method that runs `code` with the parameters in scope. It may take an index, which may have a name.
@@ -60,7 +81,7 @@ pub(super) fn body(
 ) -> TokenStream {
     let (name, inline) = (Symbol::Body.of(item), crate::inline_when_optimising());
     let lints = lints(item);
-    let named = index.flatten().map(|index| quote!(#[allow(unused_variables)] let #index = __index;));
+    let named = index.flatten().map(|index| quote!(let #index = __index; let _ = #index;));
     let index = index.map(|_| quote!(__index: ::core::primitive::usize));
     if params.is_empty() {
         return quote! {
@@ -68,14 +89,16 @@ pub(super) fn body(
             pub(crate) fn #name<'t>(&'t self, __args: (), #index) -> #yielded { #named #code }
         };
     }
+    // Allowing the lint would not do: rustc still searches the crate for what an unused name could have meant.
+    let used = params.iter().map(|(name, _)| name).filter(|name| *name != "_");
     let names = nested(params.iter().map(|(name, _)| name));
     let types = nested(params.iter().map(|(_, ty)| ty.as_ref().map_or(quote!(_), |ty| quote!(#ty))));
     quote! {
         #(#lints)* #inline
         pub(crate) fn #name<'t: '__a, '__a>(&'t self, __args: #args, #index) -> #yielded {
             #named
-            #[allow(unused_variables)]
             let #names: #types = __args;
+            #(let _ = #used;)*
             #code
         }
     }

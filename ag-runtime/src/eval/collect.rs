@@ -18,30 +18,19 @@ use super::higher::Nodes;
 use crate::attribute::results::Lent;
 use crate::attribute::types::{Shared, Types};
 use crate::error::{EvalError, Instance};
-use crate::schema::{Bits, Label};
+use crate::schema::{Bits, ClassInfo, Label};
 use crate::tree::node::{Class, Grammar, Is, NEAR, Raw, raw};
 use crate::tree::traverse::Preorder;
 use crate::value::{Check, Deep, Value};
 
-/// Calls `visit` in preorder, and enters the components whose type is in `types`.
+/// Calls `visit` in preorder, which must have the walk enter each node.
 ///
 /// There is one instance for a grammar. An optimiser inlines `visit`, and works out what each layout enters.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn walk<'t, G: Grammar>(root: &'t Raw, types: Bits, visit: &mut dyn FnMut(&'t Raw, &mut Walk<'t>)) {
-    let mut walk = Walk { nodes: Preorder::new(root), hosts: Vec::new(), is_back: false };
+pub fn walk<'t, G: Grammar>(root: &'t Raw, visit: &mut dyn FnMut(&'t Raw, &mut Walk<'t>)) {
+    let mut walk = Walk { nodes: Preorder::with_room(root), hosts: Vec::new() };
     while let Some(node) = walk.nodes.peek() {
         node.prefetch(NEAR);
-        walk.is_back = walk.hosts.pop_if(|host| ptr::eq(*host, node)).is_some();
-        // This comes first, so that the processor meets the two branches on the class together.
-        if walk.is_back {
-            walk.nodes.next_entering(|_| false);
-        } else {
-            G::with_layout(
-                node.class(),
-                #[cfg_attr(not(debug_assertions), inline(always))]
-                |info| walk.nodes.pass(node, info, |component| types.contains(component.ty as u16)),
-            );
-        }
         visit(node, &mut walk);
         // The root may come up again after its NTAs, and is taken as it is.
         if G::HAS_REWRITES && walk.nodes.peek().is_some_and(|next| !ptr::eq(next, root)) {
@@ -54,24 +43,40 @@ pub struct Walk<'t> {
     nodes: Preorder<'t>,
     /// The nodes whose NTAs it is in.
     hosts: Vec<&'t Raw>,
-    /// It has come back from those of the node that is being visited.
-    is_back: bool,
 }
 
 impl<'t> Walk<'t> {
-    /// The first time that the walk comes to `host`, defers the NTAs that `gather` adds, and then `host` again.
-    /// Returns whether it did.
+    /// Goes on into those components of `node` whose type is in `types`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn enter<G: Grammar>(&mut self, node: &'t Raw, types: Bits) {
+        G::with_layout(
+            node.class(),
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |info| self.enter_as(node, types, info),
+        );
+    }
+
+    /// The same, where the layout of the node is known.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn enter_as(&mut self, node: &'t Raw, types: Bits, info: &'static ClassInfo) {
+        self.nodes.pass(node, info, |component| types.contains(component.ty as u16));
+    }
+
+    /// Makes the NTAs that `gather` adds come next, and then `host` again, which has just been entered.
     #[inline]
-    pub fn ntas_first(&mut self, host: &'t Raw, gather: impl FnOnce(&mut Ntas<'t>)) -> bool {
-        if self.is_back {
-            return false;
-        }
+    pub fn turn_to_ntas(&mut self, host: &'t Raw, gather: &mut dyn FnMut(&mut Ntas<'t>)) {
         let mut ntas = Ntas::default();
         gather(&mut ntas);
         self.hosts.push(host);
         ntas.tops.push(host);
         self.nodes.insert(ntas.tops);
-        true
+    }
+
+    /// Whether the walk has come back to `host` from its NTAs. If so it moves on, in place of entering it.
+    #[inline]
+    pub fn is_back(&mut self, host: &'t Raw) -> bool {
+        let is_back = self.hosts.pop_if(|last| ptr::eq(*last, host)).is_some();
+        is_back && self.nodes.next_entering(|_| false).is_some()
     }
 }
 

@@ -46,23 +46,20 @@ impl<G: Grammar> Node<G> {
     ///
     /// References, and tokens that are not `Hash`, are left out.
     pub fn structural_hash(&self, hasher: &mut impl Hasher) {
-        hash(&self.0, hasher, Preorder::rewrite_next_in::<G>);
-    }
-}
-
-/// `step` may exchange each node below `top` before it is fed.
-pub(super) fn hash<'t>(top: &'t Raw, hasher: &mut impl Hasher, step: impl Fn(&mut Preorder<'t>)) {
-    let mut walk = Preorder::new(top);
-    while let Some(node) = walk.next_entering(|component| component.field.is_compared) {
-        hasher.write_u16(node.class());
-        for token in node.info().tokens.iter().filter(|token| token.field.is_compared && !token.holds_nodes) {
-            // SAFETY: the operation is that of the token's type.
-            token.ops.hash.inspect(|hash| unsafe { hash(node.token(token), hasher) });
+        let mut walk = Preorder::new(&self.0);
+        while let Some(node) = walk.next_entering(|component| component.field.is_compared) {
+            hasher.write_u16(node.class());
+            for token in
+                node.info().tokens.iter().filter(|token| token.field.is_compared && !token.holds_nodes)
+            {
+                // SAFETY: the operation is that of the token's type.
+                token.ops.hash.inspect(|hash| unsafe { hash(node.token(token), hasher) });
+            }
+            let varying = Holder::all(node)
+                .filter(|it| it.component.field.is_compared && it.component.kind != Kind::Child);
+            varying.for_each(|holder| hasher.write_usize(holder.links().len()));
+            walk.rewrite_next_in::<G>();
         }
-        let varying =
-            Holder::all(node).filter(|it| it.component.field.is_compared && it.component.kind != Kind::Child);
-        varying.for_each(|holder| hasher.write_usize(holder.links().len()));
-        step(&mut walk);
     }
 }
 

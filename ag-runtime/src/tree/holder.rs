@@ -65,6 +65,7 @@ impl<'t> Holder<'t> {
         self.links().iter().map(move |link| unsafe { Raw::at(link.target(self.host)) })
     }
 
+    #[inline]
     pub fn child(self, index: usize) -> Option<&'t Raw> {
         // SAFETY: as above.
         self.links().get(index).map(|link| unsafe { Raw::at(link.target(self.host)) })

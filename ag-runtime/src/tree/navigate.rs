@@ -132,5 +132,5 @@ impl<G: Grammar> Node<G> {
 #[inline]
 fn cast<T: Class>(node: &Raw) -> Option<&T> {
     // SAFETY: the class was just checked.
-    T::contains(node.class()).then(|| unsafe { node.typed() })
+    if T::contains(node.class()) { Some(unsafe { node.typed() }) } else { None }
 }

@@ -3,9 +3,12 @@
 //! Invariant: a reference to [`Raw`], [`Node`](crate::Node) or a [`Class`] is the address of a record in a live tree,
 //! and the record's class is within the reference's class. The types have no size; the record is reached
 //! through the slab's exposed provenance.
+//!
+//! The conversions are instantiated for every class, so each is a bare `transmute`.
 
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
+use std::mem::{transmute, transmute_copy};
 use std::panic::RefUnwindSafe;
 use std::ptr::{self, with_exposed_provenance};
 
@@ -78,9 +81,12 @@ pub unsafe trait Grammar: Class<Grammar = Self> {
     #[doc(hidden)]
     fn site<'t>(builder: Self::Builder<'t>) -> Site<'t, Self>;
     /// Calls `work` with a constant for the first class that has the same layout as `class`. Its name and
-    /// places may differ. Once inlined, code that reads the schema is specialised.
+    /// places may differ. Once inlined, code that reads the schema is specialised. A debug build has no
+    /// use for that, and is spared the code.
     #[doc(hidden)]
-    fn with_layout<R>(class: u16, work: impl FnOnce(&'static ClassInfo) -> R) -> R;
+    fn with_layout<R>(class: u16, work: impl FnOnce(&'static ClassInfo) -> R) -> R {
+        work(Self::SCHEMA.class(class))
+    }
 }
 
 /// The start of every record.
@@ -146,7 +152,7 @@ impl Raw {
     #[inline]
     pub(crate) unsafe fn typed<T: Class>(&self) -> &T {
         // SAFETY: a class is a transparent wrapper of `Raw`.
-        unsafe { &*ptr::from_ref(self).cast() }
+        unsafe { transmute::<&Self, &T>(self) }
     }
 
     #[inline]
@@ -252,14 +258,14 @@ impl Raw {
 #[inline]
 pub fn raw<T: Class>(node: &T) -> &Raw {
     // SAFETY: a class is a transparent wrapper of `Raw`.
-    unsafe { &*ptr::from_ref(node).cast() }
+    unsafe { transmute::<&T, &Raw>(node) }
 }
 
 /// A node as one of its superclasses.
 #[inline]
 pub fn up<T: Is<S>, S: Class>(node: &T) -> &S {
     // SAFETY: every `T` is an `S`.
-    unsafe { raw(node).typed() }
+    unsafe { transmute::<&T, &S>(node) }
 }
 
 /// A node of `T`'s grammar, known to be a `T`. After a match on the class number the check is free.
@@ -267,7 +273,7 @@ pub fn up<T: Is<S>, S: Class>(node: &T) -> &S {
 pub fn down<T: Class>(node: &Raw) -> &T {
     assert!(T::contains(node.class()), "dispatch chose the wrong class");
     // SAFETY: the class was just checked; untyped nodes never pass from one grammar's code to another's.
-    unsafe { node.typed() }
+    unsafe { transmute::<&Raw, &T>(node) }
 }
 
 /// The parent of a node whose place is known to be in a `T`.
@@ -288,7 +294,7 @@ pub unsafe fn case<E>(node: &Raw) -> E {
     struct Variant<'t>(u16, &'t Raw);
 
     // SAFETY: the Rust reference gives such an enum the layout of a union of such structs.
-    unsafe { std::mem::transmute_copy(&Variant(node.class(), node)) }
+    unsafe { transmute_copy(&Variant(node.class(), node)) }
 }
 
 /// A node's tree.

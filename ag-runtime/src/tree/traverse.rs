@@ -21,6 +21,12 @@ impl<'t> Preorder<'t> {
         Self { next: Some(root), waiting: Vec::new() }
     }
 
+    /// For a walk that is likely to go on for long.
+    #[inline]
+    pub fn with_room(root: &'t Raw) -> Self {
+        Self { next: Some(root), waiting: Vec::with_capacity(64) }
+    }
+
     #[inline]
     pub fn peek(&self) -> Option<&'t Raw> {
         self.next
@@ -70,19 +76,28 @@ impl<'t> Preorder<'t> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pass(&mut self, node: &'t Raw, info: &'static ClassInfo, enters: impl Fn(&ComponentInfo) -> bool) {
         let mut first = None;
-        for component in info.children.iter().rev().filter(|component| enters(component)) {
-            let mut children = Holder { host: node, component }.children();
+        for component in info.children.iter().rev() {
+            if !enters(component) {
+                continue;
+            }
+            let holder = Holder { host: node, component };
             if let Some(later) = first.take() {
                 self.waiting.push(later);
             }
-            if component.kind == Kind::Child {
-                first = children.next()
+            if component.kind == Kind::List {
+                defer(&mut self.waiting, holder)
             } else {
-                self.waiting.extend(children.rev())
+                first = holder.child(0)
             }
         }
         self.next = first.or_else(|| self.waiting.pop());
     }
+}
+
+/// Apart from `pass`, whose loop is unrolled only if it is small.
+#[inline(never)]
+fn defer<'t>(waiting: &mut Vec<&'t Raw>, list: Holder<'t>) {
+    waiting.extend(list.children().rev());
 }
 
 impl<'t> Iterator for Preorder<'t> {

@@ -11,6 +11,7 @@ use syn::ext::IdentExt;
 use syn::{Attribute, Error, Type};
 
 pub use self::items::parse;
+pub use self::tokens::is_call;
 use super::grammar::Count;
 use crate::names;
 

@@ -69,6 +69,13 @@ pub(super) fn is_keyword(tokens: &[TokenTree], at: usize, word: &str) -> bool {
     matches!(&tokens[at], TokenTree::Ident(found) if found == word) && !is_member()
 }
 
+/// Whether the arguments of a call of `function` are at `at`.
+pub fn is_call(tokens: &[TokenTree], at: usize, function: &str) -> bool {
+    matches!(&tokens[at], TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis)
+        && at > 0
+        && is_keyword(tokens, at - 1, function)
+}
+
 /// The arguments of each call of `function`.
 pub(super) fn calls(body: TokenStream, function: &str) -> Vec<Group> {
     let (mut calls, mut waiting) = (Vec::new(), vec![body]);
@@ -77,8 +84,7 @@ pub(super) fn calls(body: TokenStream, function: &str) -> Vec<Group> {
         for (at, token) in tokens.iter().enumerate() {
             let TokenTree::Group(group) = token else { continue };
             waiting.push(group.stream());
-            if at > 0 && group.delimiter() == Delimiter::Parenthesis && is_keyword(&tokens, at - 1, function)
-            {
+            if is_call(&tokens, at, function) {
                 calls.push(group.clone());
             }
         }
