@@ -49,9 +49,7 @@ pub mod __private {
     pub use crate::attribute::results::{ByValue, Lent};
     pub use crate::attribute::types::{Probe, Shared, Types, equality};
     pub use crate::attribute::unit::{Any, Declared, Known, Unit};
-    pub use crate::attribute::{
-        Alike, Args, Declares, IfNode, Kept, NotNode, Out, Typed, Woven, Yield, is_woven,
-    };
+    pub use crate::attribute::{Args, Declares, IfNode, Kept, NotNode, Out, Typed, Woven, Yield, is_woven};
     pub use crate::edit::counts::counts;
     pub use crate::edit::field::{Field, refuse_nta};
     pub use crate::eval::add::{Adder, AsItIs, Item};

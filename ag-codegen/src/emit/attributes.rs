@@ -1,14 +1,15 @@
 //! The constant for each unit, and what joins the macro's items to each other.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use ag_core::analysis::{Policy, Role};
-use ag_core::model::{ClassId, Definition, Source, Written};
+use ag_core::model::{Definition, Source, Written};
 use ag_core::plan::Field;
 use ag_core::syntax::aspect::OnCycle;
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
+use super::signatures::Signature;
 use super::{Emitter, Items, number, option};
 use crate::symbols::Symbol;
 
@@ -23,52 +24,11 @@ impl Emitter<'_, '_> {
             let (name, unit) = (Symbol::Unit.of(written.item), self.declared_unit(id));
             items.on(written.class, quote!(pub(crate) const #name: __rt::Declared = __rt::Declared(#unit);));
         }
-        self.heads(items);
         self.other_equations(items);
-        let mut compared = BTreeSet::new();
-        let is_new = |pair: &&[Written<'_>; 2]| {
-            let [one, other] = pair.map(|it| self.declaration(it).to_string());
-            one != other && compared.insert((one, other))
-        };
-        for (position, pair) in model.alike.iter().filter(is_new).enumerate() {
-            let (name, [one, other]) =
-                (format_ident!("__alike{position}"), pair.map(|it| self.declaration(it)));
-            let [first, second] = pair.map(|it| self.location(it));
-            items.comment(&format!("The declarations at {first} and {second} must have the same types."));
-            items.push(quote!(fn #name<'t: 'a, 'a>(it: __rt::Alike<'t, 'a, #one>) -> __rt::Alike<'t, 'a, #other> { it }));
-        }
         for (class, key) in model.witnesses.iter().map(|it| (it.class, it.item.key)).collect::<BTreeSet<_>>()
         {
             let class = self.class(class);
             items.push(quote!(impl __rt::Woven<#key> for #class {}));
-        }
-    }
-
-    /// Gives a signature to each class that has an equation or takes contributions, unless the macro does.
-    fn heads(&self, items: &mut Items) {
-        let model = self.model;
-        let equations = model
-            .equations
-            .iter()
-            .filter(|it| !it.syntax.is_inline)
-            .map(|it| (it.written.class, it.attribute));
-        let needs = equations.chain(model.contributions.iter().map(|it| (it.host, it.attribute)));
-        let mut heads: BTreeMap<(ClassId, u64), usize> =
-            needs.map(|(class, id)| ((class, model.attributes[id].written.item.key), id)).collect();
-        for written in
-            model.attributes.iter().map(|it| it.written).chain(model.redeclared.iter().map(|it| it.0))
-        {
-            if self.is_typed(written) {
-                heads.remove(&(written.class, written.item.key));
-            }
-        }
-        for ((class, key), attribute) in heads {
-            let (class, signature) = (self.class(class), self.signature(attribute));
-            let (args, lifetimes) = match &model.attributes[attribute].syntax.params[..] {
-                [] => (quote!(()), quote!('t, 'a)),
-                _ => (quote!(__rt::Args<'t, 'a, #signature>), quote!('t: 'a, 'a)),
-            };
-            items.push(quote!(impl<#lifetimes> __rt::Typed<'t, 'a, #key> for #class { type Args = #args; type Yield = __rt::Yield<'t, #signature>; }));
         }
     }
 
@@ -82,10 +42,11 @@ impl Emitter<'_, '_> {
                 let Some(other) = other else { continue };
                 let (name, signature) =
                     (symbol.of(equation.written.item), self.signature(equation.attribute));
+                let (args, yielded) = (signature.args(&quote!('a)), signature.yielded());
                 let call = self.run(other, &quote!(__rt::up(self)), &quote!(__index));
                 let method = quote! {
                     #[inline]
-                    pub(crate) fn #name<'t: 'a, 'a>(&'t self, __args: __rt::Args<'t, 'a, #signature>, #index) -> __rt::Yield<'t, #signature> { #call }
+                    pub(crate) fn #name<'t: 'a, 'a>(&'t self, __args: #args, #index) -> #yielded<'t> { #call }
                 };
                 items.on(equation.written.class, method);
             }
@@ -162,10 +123,7 @@ impl Emitter<'_, '_> {
 
     /// What the readers of a unit pass and get.
     fn passed_types(&self, id: usize) -> Option<TokenStream> {
-        let attribute = self.plan.schedule.units[id].attribute?;
-        let (signature, has_params) = (self.signature(attribute), self.plan.schedule.units[id].has_params);
-        let args = if has_params { quote!(__rt::Args<#signature>) } else { quote!(()) };
-        Some(quote!(#args, __rt::Out<#signature>))
+        Some(self.signature(self.plan.schedule.units[id].attribute?).passed())
     }
 
     pub(super) fn unit_types(&self, id: usize) -> TokenStream {
@@ -173,7 +131,7 @@ impl Emitter<'_, '_> {
         match unit.attribute {
             None => quote!(__rt::Rewrites::<ASTNode>::TYPES),
             Some(_) if unit.role == Role::Survey => quote!(__rt::Survey::TYPES),
-            Some(attribute) => self.types(self.model.attributes[attribute].written),
+            Some(attribute) => self.signature(attribute).types().into_token_stream(),
         }
     }
 
@@ -204,18 +162,16 @@ impl Emitter<'_, '_> {
         // These recurse deeply, and each frame saved is a return that the processor need not guess.
         let is_hot = unit.is_circular || self.plan.schedule.policies[id] == Policy::Metered;
         let inline = if is_hot { crate::inline_when_optimising() } else { quote!(#[inline]) };
-        let head = self.head(&name, attribute, &quote!(Yield));
+        let head = self.head(&name, attribute, Signature::yielded);
         items.push(quote!(#inline #head { #value }));
         quote!(#name)
     }
 
     /// The head of a function that takes `__node` and `__args`.
-    pub(super) fn head(&self, name: &Ident, attribute: usize, result: &TokenStream) -> TokenStream {
+    pub(super) fn head(&self, name: &Ident, attribute: usize, result: fn(Signature) -> Ident) -> TokenStream {
         let signature = self.signature(attribute);
-        if self.model.attributes[attribute].syntax.params.is_empty() {
-            return quote!(fn #name(__node: &__rt::Raw, __args: ()) -> __rt::#result<'_, #signature>);
-        }
-        quote!(fn #name<'t>(__node: &'t __rt::Raw, __args: __rt::Args<'t, 't, #signature>) -> __rt::#result<'t, #signature>)
+        let (args, result) = (signature.args(&quote!('t)), result(signature));
+        quote!(fn #name<'t>(__node: &'t __rt::Raw, __args: #args) -> #result<'t>)
     }
 
     /// Makes the unit `this` from what every kind needs, and what its way of caching does.

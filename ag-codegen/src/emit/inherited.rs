@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use ag_core::analysis::Role;
 use ag_core::model::Definition;
 use ag_core::plan::Edge;
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
+use super::signatures::Signature;
 use super::{Emitter, Items, exhaustive, number, pattern};
 
 impl Emitter<'_, '_> {
@@ -21,7 +22,7 @@ impl Emitter<'_, '_> {
                 (route_name(id), self.route(family.attributes[0], &self.plan.inheritances[id].route));
             items.push(quote!(const #name: &__rt::Route = #route;));
             if let Some(attribute) = with_role(Role::Forwarder) {
-                items.push(self.dispatch(&forward_name(id), id, attribute, &quote!(Out), |edge| {
+                items.push(self.dispatch(&forward_name(id), id, attribute, Signature::out, |edge| {
                     let unit =
                         self.plan.equation_units[edge.equation].expect("a forwarder's equations are units");
                     if self.plan.schedule.runs_in_place(unit) {
@@ -36,7 +37,7 @@ impl Emitter<'_, '_> {
                 }));
             }
             if let Some(attribute) = with_role(Role::Attribute) {
-                items.push(self.dispatch(&inherit_name(id), id, attribute, &quote!(Yield), |edge| {
+                items.push(self.dispatch(&inherit_name(id), id, attribute, Signature::yielded, |edge| {
                     self.run_for_child(edge)
                 }));
             }
@@ -69,20 +70,21 @@ impl Emitter<'_, '_> {
         name: &TokenStream,
         family: usize,
         attribute: usize,
-        result: &TokenStream,
+        result: fn(Signature) -> Ident,
         value: impl Fn(&Edge) -> TokenStream,
     ) -> TokenStream {
         let (inheritance, signature) = (&self.plan.inheritances[family], self.signature(attribute));
+        let (args, result) = (signature.args(&quote!('t)), result(signature));
         let patterns = inheritance.edges.iter().map(|edge| pattern(&edge.places));
         let values = inheritance.edges.iter().map(value);
         quote! {
             #[inline]
             fn #name<'t>(
                 __edge: __rt::Edge<'t>,
-                __args: __rt::Args<'t, 't, #signature>,
+                __args: #args,
                 __node: &__rt::Raw,
                 __label: &__rt::Label,
-            ) -> __rt::#result<'t, #signature> {
+            ) -> #result<'t> {
                 let __child = __edge.child;
                 match __child.place() { #(#patterns => #values,)* _ => __rt::no_equation(__node, __label) }
             }

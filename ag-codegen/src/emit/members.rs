@@ -195,15 +195,15 @@ impl Emitter<'_, '_> {
         let (name, class) = (&attribute.written.item.name, self.class(attribute.written.class));
         let params: Vec<Ident> =
             (0..attribute.syntax.params.len()).map(|position| format_ident!("__{position}")).collect();
-        let lists = std::iter::successors(Some(quote!(__rt::Args<'t, 'a, #signature>)), |list| {
+        let lists = std::iter::successors(Some(signature.args(&quote!('a))), |list| {
             Some(quote!(<#list as __rt::Pair>::Rest))
         });
-        let lists = lists.take(params.len());
+        let (lists, out) = (lists.take(params.len()), signature.out());
         let doc = format!("See [`{class}::{name}`].");
         quote! {
             #[doc = #doc]
             #[inline]
-            pub fn #name<'t: 'a, 'a>(&'t self #(, #params: <#lists as __rt::Pair>::First)*) -> __rt::Out<'t, #signature> {
+            pub fn #name<'t: 'a, 'a>(&'t self #(, #params: <#lists as __rt::Pair>::First)*) -> #out<'t> {
                 #class::#name(__rt::up::<Self, #class>(self) #(, #params)*)
             }
         }

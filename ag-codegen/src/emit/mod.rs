@@ -11,6 +11,7 @@ mod inherited;
 mod members;
 mod schedule;
 mod schema;
+mod signatures;
 mod synthesized;
 mod types;
 mod visitor;
@@ -18,16 +19,15 @@ mod visitor;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::RangeInclusive;
-use std::ptr;
 
 use ag_core::model::{ClassId, Classes, ComponentId, Content, Model, Written};
 use ag_core::names;
-use ag_core::plan::{Field, Plan, Route, signatures};
+use ag_core::plan::{Field, Plan, Route};
 use ag_core::source::{Sources, Span as Place};
-use ag_core::syntax::aspect::Item;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
 
+use self::signatures::Signatures;
 use crate::Rt;
 use crate::symbols::Symbol;
 
@@ -44,15 +44,14 @@ pub(crate) fn emit(plan: &Plan<'_>, sources: &Sources, implemented: &[String]) -
             imports.extend(ty.imports().into_iter().map(|name| (name, component.span)));
         }
     }
-    let declarations =
-        plan.model.attributes.iter().map(|it| it.written).chain(plan.model.redeclared.iter().map(|it| it.0));
-    let blocks: BTreeMap<_, _> = declarations.map(|it| (ptr::from_ref(it.block), it.block)).collect();
-    let typed = blocks
-        .into_values()
-        .flat_map(signatures::shared)
-        .map(|(item, first)| (ptr::from_ref(item), first))
-        .collect();
-    let emitter = Emitter { plan, model: &plan.model, classes, sources, imports, typed };
+    let emitter = Emitter {
+        plan,
+        model: &plan.model,
+        classes,
+        sources,
+        imports,
+        signatures: Signatures::new(&plan.model),
+    };
     let mut outer = Items::default();
     classes.ids().for_each(|class| outer.push(emitter.class_type(class)));
     if classes.has_element {
@@ -102,8 +101,7 @@ struct Emitter<'p, 's> {
     sources: &'p Sources,
     /// The names in the types of tokens that are the user's to supply, each with its first place.
     imports: BTreeMap<&'p str, Place>,
-    /// For each declaration, the one for which the macro writes its types.
-    typed: BTreeMap<*const Item, &'s Item>,
+    signatures: Signatures<'s>,
 }
 
 impl Emitter<'_, '_> {
@@ -125,6 +123,7 @@ impl Emitter<'_, '_> {
         self.builder(&mut items);
         items.push(self.visitor());
         self.schema(&mut items);
+        self.signatures(&mut items);
         self.attributes(&mut items);
         self.inheritances(&mut items);
         self.schedule(&mut items);
@@ -188,26 +187,6 @@ impl Emitter<'_, '_> {
     fn holds(&self, written: Written<'_>, has_condition: bool, node: &TokenStream) -> TokenStream {
         let condition = self.symbol(written, Symbol::Condition);
         if has_condition { quote!(#condition(__rt::down(#node))) } else { quote!(true) }
-    }
-
-    /// The class and the key by which the runtime's aliases name the types of a declaration.
-    fn declaration(&self, written: Written<'_>) -> TokenStream {
-        let Item { class, key, .. } = self.typed[&ptr::from_ref(written.item)];
-        quote!(#class, #key)
-    }
-
-    /// Whether the macro writes the types of this declaration for itself.
-    fn is_typed(&self, written: Written<'_>) -> bool {
-        ptr::eq(self.typed[&ptr::from_ref(written.item)], written.item)
-    }
-
-    fn signature(&self, attribute: usize) -> TokenStream {
-        self.declaration(self.model.attributes[attribute].written)
-    }
-
-    fn types(&self, written: Written<'_>) -> TokenStream {
-        let Item { class, key, .. } = self.typed[&ptr::from_ref(written.item)];
-        quote!(<#class as __rt::Declares<#key>>::TYPES)
     }
 
     fn route(&self, id: usize, Route { stops, pauses }: &Route) -> TokenStream {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use ag_core::model::{ClassId, Classes, ComponentId, Content, TokenType};
 use ag_core::plan::Field;
-use ag_core::syntax::aspect::Caching;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
@@ -37,14 +36,8 @@ impl Emitter<'_, '_> {
         );
 
         let stored: Vec<_> = tokens.values().map(|(_, stored)| stored).collect();
-        let signatures = |keep: fn(Caching) -> bool| {
-            let kept = self.model.attributes.iter().filter(|it| keep(it.syntax.caching)).map(|it| it.written);
-            kept.map(|it| (self.declaration(it).to_string(), it)).collect::<BTreeMap<_, _>>().into_values()
-        };
-        let sizes = signatures(|_| true).map(|written| self.types(written));
-        let values =
-            signatures(|caching| caching != Caching::Uncached).map(|written| self.declaration(written));
-        items.push(quote!(#[doc(hidden)] pub struct __Contents(#(#stored,)* #(__rt::Kept<#values>,)*);));
+        let (sizes, values) = (self.all_types(), self.all_kept());
+        items.push(quote!(#[doc(hidden)] pub struct __Contents(#(#stored,)* #(#values,)*);));
         items.push(quote! {
             static __SCHEMA: __rt::Schema = __rt::Schema {
                 types: &[#(#types),*],

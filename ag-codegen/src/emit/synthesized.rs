@@ -5,6 +5,7 @@ use ag_core::model::{Case, Definition, Source};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
+use super::signatures::Signature;
 use super::{Emitter, Items, exhaustive, pattern};
 use crate::symbols::Symbol;
 
@@ -59,7 +60,7 @@ impl Emitter<'_, '_> {
         arms.push((quote!(_), Self::read(&self.inner_unit(attribute), &quote!(__node), None)));
         let name = format_ident!("__read{attribute}");
         let (head, value) =
-            (self.head(&name, attribute, &quote!(Out)), exhaustive(&quote!(__node.class()), arms));
+            (self.head(&name, attribute, Signature::out), exhaustive(&quote!(__node.class()), arms));
         items.push(quote!(#[inline] #head { #value }));
         Some(name)
     }

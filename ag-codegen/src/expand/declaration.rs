@@ -1,5 +1,6 @@
 //! A declaration becomes the accessor, and the method for its start value.
 
+use ag_core::plan::signatures::Origin;
 use ag_core::syntax::aspect::{AttributeKind, Declaration, Item};
 use quote::{quote, quote_spanned};
 
@@ -7,19 +8,19 @@ use super::definition::Types;
 use super::signature::Signature;
 use super::types::blame;
 use super::{Expansion, definition};
+use crate::Rt;
 use crate::symbols::{Symbol, nested};
-use crate::{Rt, site};
 
-/// `first` is the declaration whose types it uses. Returns those, for its body.
-pub(super) fn expand(item: &Item, syntax: &Declaration, first: &Item, out: &mut Expansion) -> Types {
+/// It has no origin if it repeats another.
+pub(super) fn expand(item: &Item, syntax: &Declaration, origin: Option<Origin<'_>>, out: &mut Expansion) {
     let (Item { class, name, .. }, cfgs, signature) = (item, &out.cfgs, Signature::new(&item.class, syntax));
-    let (public, result, types) = (signature.public(), &signature.result, signature.for_body(first));
-    if syntax.kind == AttributeKind::Inherited && site::answer(name.span()).is_some() {
+    let (public, result) = (signature.public(), &signature.result);
+    let Some(origin) = origin else {
         // Another aspect declares the same on this class. Its types are named, so that their imports are used.
         out.items.extend(quote!(#cfgs const _: ::core::option::Option<for<'t, '__a> fn(&'t #class, #(#public,)* #result)> = ::core::option::Option::None;));
-        return types;
-    }
-    if std::ptr::eq(item, first) {
+        return;
+    };
+    if std::ptr::eq(item, origin.first) {
         out.items.extend(signature.declare(item, cfgs));
     }
 
@@ -41,9 +42,8 @@ pub(super) fn expand(item: &Item, syntax: &Declaration, first: &Item, out: &mut 
         None if syntax.kind == AttributeKind::Collection => {
             quote_spanned!(blame(&syntax.result)=> ::core::default::Default::default())
         }
-        None => return types,
+        None => return,
     };
     let params: Vec<_> = syntax.params.iter().map(|(name, _)| (name.clone(), None)).collect();
-    out.bodies.extend(definition::body(item, &types, &params, None, start));
-    types
+    out.bodies.extend(definition::body(item, &Types::of(origin), &params, None, start));
 }

@@ -1,11 +1,13 @@
 //! An equation, a contribution or a rule becomes methods round the user's tokens.
 
+use ag_core::plan::signatures::Origin;
 use ag_core::syntax::aspect::{Contribution, Equation, Gift, Item, Operand, Rule, is_call};
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Type;
 
 use super::lints;
+use super::signature::Signature;
 use super::types::blame;
 use crate::Rt;
 use crate::symbols::{Symbol, nested};
@@ -18,8 +20,12 @@ pub(super) struct Types {
 
 impl Types {
     /// As the woven code gives them to the class of `item`.
-    pub fn of(item: &Item) -> Self {
+    pub fn woven(item: &Item) -> Self {
         Self::projected(&quote!(Self), item.declaration_key())
+    }
+
+    pub fn of(Origin { first, syntax }: Origin<'_>) -> Self {
+        Signature::new(&first.class, syntax).for_body(first)
     }
 
     pub fn projected(class: &impl quote::ToTokens, key: u64) -> Self {

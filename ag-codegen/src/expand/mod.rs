@@ -38,21 +38,18 @@ pub fn aspect(tokens: TokenStream) -> TokenStream {
     let block = aspect::parse(tokens);
     // Each method call searches every `impl` of its class, so there are few.
     let mut classes = BTreeMap::<String, (&Ident, Expansion)>::new();
-    let (mut shared, mut declared) = (signatures::shared(&block), None);
-    for item in &block.items {
-        let previous = declared.take();
+    for (item, origin) in
+        block.items.iter().zip(signatures::origins(&block, |item| site::answer(item.name.span()).is_some()))
+    {
         // A class that is named only under a `cfg` may not be there.
         let group = format!("{} {}", item.class, cfgs(item));
         let (_, out) = classes
             .entry(group)
             .or_insert_with(|| (&item.class, Expansion { cfgs: cfgs(item), ..Expansion::default() }));
         match &item.kind {
-            ItemKind::Declaration(syntax) => {
-                let (_, first) = shared.next().expect("it has each declaration");
-                declared = Some(declaration::expand(item, syntax, first, out));
-            }
+            ItemKind::Declaration(syntax) => declaration::expand(item, syntax, origin, out),
             ItemKind::Equation(syntax) => {
-                let types = previous.filter(|_| syntax.is_inline).unwrap_or_else(|| Types::of(item));
+                let types = origin.map_or_else(|| Types::woven(item), Types::of);
                 out.bodies.extend(definition::equation(item, syntax, &types));
             }
             ItemKind::Contribution(syntax) => out.bodies.extend(definition::contribution(item, syntax)),

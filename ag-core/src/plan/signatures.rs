@@ -1,53 +1,70 @@
-//! Finds the declarations of a block that have the same types, so that those are written and checked once.
+//! Finds the items of a block whose types the block itself gives, so that each signature is written and checked once.
 //!
-//! The macro and the build script both ask, and get the same answer, since it depends on the block alone.
+//! The macro and the build script both ask, and get the same answer.
 
 use std::collections::BTreeMap;
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 
-use crate::syntax::aspect::{AttributeKind, Block, Caching, Item, ItemKind};
+use crate::syntax::aspect::{AttributeKind, Block, Caching, Declaration, Item, ItemKind};
 
-/// Each declaration, with the one whose types it uses. That is itself, or an earlier one in the same words.
-pub fn shared(block: &Block) -> impl Iterator<Item = (&Item, &Item)> {
-    let mut firsts = BTreeMap::new();
-    block.items.iter().filter_map(move |item| {
+/// Where an item has its types from.
+#[derive(Clone, Copy)]
+pub struct Origin<'b> {
+    /// The first declaration of the block that has them, in the same words.
+    pub first: &'b Item,
+    pub syntax: &'b Declaration,
+}
+
+/// By item, its origin, unless only the woven code can tell. `is_repeat` knows the inherited declarations that
+/// repeat another, which have none.
+pub fn origins<'b>(block: &'b Block, is_repeat: impl Fn(&Item) -> bool) -> Vec<Option<Origin<'b>>> {
+    let (mut firsts, mut inherited) = (BTreeMap::new(), BTreeMap::new());
+    let declare = |item: &'b Item| {
         let ItemKind::Declaration(syntax) = &item.kind else { return None };
-        let types =
-            syntax.params.iter().map(|(_, ty)| ty).chain([&syntax.result]).map(ToTokens::to_token_stream);
-        let conditions = item
-            .attrs
-            .iter()
-            .filter(|attr| attr.path().is_ident("cfg") || attr.path().is_ident("cfg_attr"))
-            .map(ToTokens::to_token_stream);
-        let mut words = Vec::new();
-        types.chain(conditions).for_each(|tokens| spell(tokens, &mut words));
-        if words.iter().any(|word| word == "Self") {
-            words.push(item.class.to_string());
+        let is_inherited = syntax.kind == AttributeKind::Inherited;
+        if is_inherited && is_repeat(item) {
+            return None;
         }
-        // What a macro in a type expands to may depend on its place.
-        if words.iter().any(|word| word == "!") {
-            return Some((item, item));
+        let own = Origin { first: item, syntax };
+        let origin = words(item, syntax).map_or(own, |words| *firsts.entry(words).or_insert(own));
+        if is_inherited && !item.is_conditional() {
+            inherited.insert(item.key, origin);
         }
-        let key = (
-            words,
-            syntax.params.len(),
-            syntax.caching == Caching::Uncached,
-            syntax.nta.is_some(),
-            syntax.cycle as u8,
-        );
-        // The macro drops an inherited declaration that repeats another, so none may depend on one.
-        let is_sure = syntax.kind != AttributeKind::Inherited;
-        Some((
-            item,
-            if is_sure {
-                *firsts.entry(key).or_insert(item)
+        Some(origin)
+    };
+    let mut origins: Vec<_> = block.items.iter().map(declare).collect();
+    for (at, item) in block.items.iter().enumerate() {
+        // A synthesized attribute of that name may be another class's, but there is only one inherited one.
+        if let ItemKind::Equation(equation) = &item.kind {
+            origins[at] = if equation.is_inline {
+                origins[at - 1]
             } else {
-                firsts.get(&key).copied().unwrap_or(item)
-            },
-        ))
-    })
+                inherited.get(&item.declaration_key()).copied()
+            };
+        }
+    }
+    origins
+}
+
+/// All that decides the types of a declaration, unless a macro has a say, which may depend on its place.
+fn words(item: &Item, syntax: &Declaration) -> Option<(Vec<String>, [usize; 4])> {
+    let types = syntax.params.iter().map(|(_, ty)| ty).chain([&syntax.result]).map(ToTokens::to_token_stream);
+    let mut words = Vec::new();
+    types
+        .chain(item.conditions().map(ToTokens::to_token_stream))
+        .for_each(|tokens| spell(tokens, &mut words));
+    if words.iter().any(|word| word == "Self") {
+        words.push(item.class.to_string());
+    }
+    let marks = [
+        syntax.params.len(),
+        usize::from(syntax.caching == Caching::Uncached),
+        syntax.nta.iter().len(),
+        syntax.cycle as usize,
+    ];
+    words.iter().all(|word| word != "!").then_some((words, marks))
 }
 
 /// A word for each token. rustc and `proc_macro2` print whole streams differently.

@@ -14,8 +14,6 @@ pub(crate) mod results;
 pub(crate) mod types;
 pub(crate) mod unit;
 
-use std::marker::PhantomData;
-
 use self::types::Types;
 
 /// The signature of the attribute `K`, on a class that declares it or has an equation for it. Nodes live for
@@ -56,9 +54,6 @@ pub type Yield<'t, C, const K: u64> = <C as Typed<'t, 't, K>>::Yield;
 pub type Out<'t, C, const K: u64> = <C as Declares<'t, 't, K>>::Out;
 pub type Kept<C, const K: u64> =
     (<C as Declares<'static, 'static, K>>::Parameters, <C as Declares<'static, 'static, K>>::Result);
-/// The same type for two declarations exactly if they can share equations.
-pub type Alike<'t, 'a, C, const K: u64> =
-    PhantomData<*mut (Args<'t, 'a, C, K>, Yield<'t, C, K>, Out<'t, C, K>)>;
 
 /// Tells a macro whether `&X` is a node: a class has an inherent constant of this name, which wins.
 pub trait NotNode {

@@ -47,8 +47,13 @@ pub struct Item {
 }
 
 impl Item {
-    pub(super) fn is_conditional(&self) -> bool {
-        self.attrs.iter().any(|attr| attr.path().is_ident("cfg") || attr.path().is_ident("cfg_attr"))
+    /// The attributes that may keep it from being compiled.
+    pub(crate) fn conditions(&self) -> impl Iterator<Item = &Attribute> {
+        self.attrs.iter().filter(|attr| attr.path().is_ident("cfg") || attr.path().is_ident("cfg_attr"))
+    }
+
+    pub(crate) fn is_conditional(&self) -> bool {
+        self.conditions().next().is_some()
     }
 
     /// The key of the declaration that this item is, or belongs to.
