@@ -152,8 +152,15 @@ fn a_misspelt_class_gets_a_suggestion() {
 
 #[test]
 fn a_grammar_may_be_empty_and_have_no_root_or_several() {
-    let grammars =
-        ["", "// é", "D ::= ;", "A ::= [B]; B ::= [A];", "A; B;", "A : ASTNode ::= ASTNode*; region A;"];
+    let grammars = [
+        "",
+        "// é",
+        "D ::= ;",
+        "A ::= [B]; B ::= [A];",
+        "A; B;",
+        "abstract ASTNode; A : ASTNode;",
+        "A : ASTNode ::= ASTNode*; region A;",
+    ];
     for grammar in grammars {
         assert!(code(&package(grammar, "")).contains("struct ASTNode"), "{grammar}");
     }

@@ -119,3 +119,13 @@ fn two_sums_that_overlap_declare_an_attribute_alike() {
 fn an_equation_on_a_sum_names_only_a_child_of_all_members() {
     check(OVERLAPPING, "inh All.i() -> u8;\neq Right.x().i() = 1;");
 }
+
+#[test]
+fn an_overloaded_method_is_a_function_for_each_number_of_parameters() {
+    let attributes = "A.x returns int implemented by M.f\nA.y(int i) returns int implemented by M.f";
+    let woven = crate::code(&crate::package(
+        format!("package p\nabstract syntax:\nA()\nattributes:\n{attributes}"),
+        "",
+    ));
+    assert!(woven.contains("= M::f(self);") && woven.contains("= M::f_1(self, i);"));
+}

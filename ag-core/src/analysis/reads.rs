@@ -10,6 +10,7 @@ use quote::ToTokens;
 
 use crate::model::{ClassId, ComponentId, Content, Model};
 use crate::syntax::grammar::Count;
+use crate::syntax::is_sign;
 
 /// Methods of the standard library and of nodes that take constant time and give what their receiver holds.
 const PASSING: &[&str] = &[
@@ -450,10 +451,6 @@ impl Scan<'_, '_, '_> {
             ..Known::default()
         })
     }
-}
-
-fn is_sign(token: &TokenTree, sign: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign)
 }
 
 /// The names in the path at the start of `tokens`, without type arguments, and what follows it.

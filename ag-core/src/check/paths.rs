@@ -23,7 +23,7 @@ pub(super) fn check(model: &Model<'_>, is_complete: &dyn Fn(&str) -> bool) -> Ve
         let (mut members, written) = (classes.concrete(attribute.written.class), attribute.written);
         (members.clone().next().is_some() && members.all(is_never_held)).then(|| {
             let message = format!(
-                "`{}` is inherited, but a `{}` is nobody's child",
+                "`{}` is inherited, but no `{}` is ever a child",
                 written.title(),
                 written.item.class
             );

@@ -197,7 +197,7 @@ fn relation(new: &Attribute<'_>, old: &Attribute<'_>, classes: &Classes) -> Resu
             } else {
                 let (name, old_class, class) = (&new.name, &old.written.item.class, &new.written.item.class);
                 let message = format!(
-                    "a node can be both a `{old_class}` and a `{class}`, whose declarations of `{name}` conflict"
+                    "a node can be both `{old_class}` and `{class}`, whose declarations of `{name}` conflict"
                 );
                 Err(clash(message)
                     .help("give them one signature, and make at most one of them circular or an NTA"))

@@ -22,7 +22,8 @@ pub(super) fn classes(
         skipped.flat_map(|word| [word.clone(), names::type_name(word), names::method(word)]).collect();
     doubtful.extend(aspects.iter().flat_map(|aspect| aspect.block.skipped_types.iter().cloned()));
 
-    let written: Vec<&grammar::Class> = files.iter().flat_map(|file| &file.classes).collect();
+    let written: Vec<&grammar::Class> =
+        files.iter().flat_map(|file| &file.classes).filter(|class| !restates_top(class)).collect();
     if let Some(class) = written.get(MOST_NUMBERS) {
         errors
             .push(Diagnostic::new(class.name.span, format!("a grammar has at most {MOST_NUMBERS} classes")));
@@ -63,6 +64,14 @@ pub(super) fn classes(
         files.iter().flat_map(|file| file.regions.iter().chain(file.implemented.iter().map(|it| &it.class)));
     others.for_each(|name| _ = declarer.find(name));
     (declarer.classes.places <= MOST_NUMBERS).then_some(declarer.classes)
+}
+
+/// `abstract ASTNode;`, which a grammar has if JastAdd is told to predefine nothing.
+fn restates_top(class: &grammar::Class) -> bool {
+    class.name.text == TOP
+        && class.base.is_none()
+        && class.components.is_empty()
+        && class.alternatives.is_empty()
 }
 
 /// `List ::= Items:ASTNode*;` and `Opt ::= [Item:ASTNode];`, as far as the grammar uses them and has none of its own.

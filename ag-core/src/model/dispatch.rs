@@ -85,7 +85,7 @@ impl Weaver<'_, '_> {
                 (&self.model.classes, &self.model.attributes[self.model.equations[any].attribute]);
             let name = &classes[class].rust;
             let message = format!(
-                "`{name}` is both a `{}` and a `{}`, and each has an equation for `{}`",
+                "`{name}` belongs to both `{}` and `{}`, and each has an equation for `{}`",
                 rival.item.class, best.item.class, best.item.name
             );
             let error = Diagnostic::new(best.span(), message).related(rival.span(), "the other one");

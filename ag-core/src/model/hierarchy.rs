@@ -150,7 +150,7 @@ impl<'f> Hierarchy<'f> {
                 errors.extend(if alternative.text == TOP {
                     Some(Diagnostic::new(
                         alternative.span,
-                        format!("`{TOP}` is above all types, so it cannot be a `{name}`"),
+                        format!("`{TOP}` is above all types, so it cannot be part of `{name}`"),
                     ))
                 } else {
                     unknown(alternative, errors.len())

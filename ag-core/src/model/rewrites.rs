@@ -20,13 +20,11 @@ impl<'s> Weaver<'_, 's> {
         if let Some((component, ty)) = misfit {
             let (class, place) =
                 (&written.item.class, format!("{}.{}", classes[component.owner].rust, component.rust));
-            let (which, can) =
-                if classes.overlap(result, ty) { ("not every", "can") } else { ("a", "cannot") };
-            let message =
-                format!("a `{class}` can stand in `{place}`, where {which} `{}` {can}", syntax.result);
+            let which = if classes.overlap(result, ty) { "not every" } else { "no" };
+            let message = format!("`{class}` can stand in `{place}`, where {which} `{}` can", syntax.result);
             let error = Diagnostic::new(written.file.token(syntax.result.span()), message);
             let is_echo = classes.is_doubtful(result) || classes[ty].is_sum && classes.is_doubtful(ty);
-            let error = error.related(component.span, format!("takes a `{}`", classes[ty].rust));
+            let error = error.related(component.span, format!("takes any `{}`", classes[ty].rust));
             return Err((!is_echo).then_some(error));
         }
         self.require_new_key(written, || format!("rewrite `{}`", written.item.class))?;

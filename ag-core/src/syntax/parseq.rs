@@ -15,7 +15,7 @@
 //!
 //! A header, an element or an attribute may end with `;`, which abstractsyntaxgen's lexer drops.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::grammar::{Class, Component, Count, File, Form, Implemented, JavaType, Marks, Name};
 use super::java::{Parsed, Parser, Token};
@@ -274,6 +274,14 @@ impl Reader<'_> {
             }
         }
         let File { classes, fields, implemented, .. } = &mut self.file;
+        // Java may have one method for several numbers of parameters, and Rust needs a name for each.
+        let mut counts = BTreeMap::new();
+        for attribute in implemented.iter_mut() {
+            let count = attribute.params.as_ref().map_or(0, Vec::len);
+            if *counts.entry(attribute.function.clone()).or_insert(count) != count {
+                attribute.function += &format!("_{count}");
+            }
+        }
         let components = classes.iter_mut().flat_map(|class| &mut class.components);
         let tokens =
             components.chain(fields.iter_mut().map(|(_, field)| field)).filter_map(|it| match &mut it.form {
