@@ -160,3 +160,35 @@ pub fn element(mut list: ag_runtime::ListMut<'_, Expr>) -> usize {
 }",
     );
 }
+
+#[test]
+fn an_unknown_type_has_no_echo() {
+    check(
+        "
+ag_runtime::aspect! {
+    lazy syn Expr.typed(hint: &Hint) -> &Type = todo!();
+    eq Neg.typed(hint) = todo!();
+    inh Num.scope() -> Option<&Scope>;
+    eq Root.*.scope() = None;
+}",
+    );
+}
+
+#[test]
+fn an_aspect_that_the_build_script_cannot_see_does_not_compile() {
+    check(
+        "
+ag_runtime::aspect! { syn Expr.seen() -> u8 = 1; inh Expr.depth() -> u8; eq Root.*.depth() = 0; }
+macro_rules! hidden { () => { ag_runtime::aspect! { eq Expr.*.depth() = 1; } } }
+hidden!();",
+    );
+}
+
+#[test]
+fn the_type_of_a_token_that_is_not_imported_is_one_error() {
+    let files = "//- src/lang.ast\nA ::= <At:my.Position> <All:Position[]>; B : A;\n\
+                 //- src/lib.rs\npub mod ast { ag_runtime::grammar!(\"lang.ast\"); }";
+    let errors = Package::new("unimported_token", files).fail("check");
+    let hint = "// a token in src/lang.ast has this type: import or define it beside `grammar!`";
+    assert!(errors.contains(hint) && errors.contains("due to 1 previous error"), "{errors}");
+}

@@ -1,7 +1,5 @@
 //! The constant for each unit, and what joins the macro's items to each other.
 
-use std::collections::BTreeSet;
-
 use ag_core::analysis::{Policy, Role};
 use ag_core::model::{Definition, Source, Written};
 use ag_core::plan::Field;
@@ -25,11 +23,6 @@ impl Emitter<'_, '_> {
             items.on(written.class, quote!(pub(crate) const #name: __rt::Declared = __rt::Declared(#unit);));
         }
         self.other_equations(items);
-        for (class, key) in model.witnesses.iter().map(|it| (it.class, it.item.key)).collect::<BTreeSet<_>>()
-        {
-            let class = self.class(class);
-            items.push(quote!(impl __rt::Woven<#key> for #class {}));
-        }
     }
 
     /// What `overridden()` and `refined()` call.

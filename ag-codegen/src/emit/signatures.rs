@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ptr;
 
 use ag_core::model::{ClassId, Model, Written};
-use ag_core::plan::signatures::{Origin, origins};
+use ag_core::plan::signatures::{self, Origin};
 use ag_core::syntax::aspect::{Caching, Item};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -16,27 +16,30 @@ pub(super) struct Signatures<'s> {
     all: Vec<Origin<'s>>,
     /// For each item whose block gives its types, the position of those.
     by_item: BTreeMap<*const Item, usize>,
+    fingerprints: BTreeSet<(ClassId, u64)>,
 }
 
 impl<'s> Signatures<'s> {
     pub fn new(model: &Model<'s>) -> Self {
         let repeats: BTreeSet<_> = model.repeated.iter().map(|it| ptr::from_ref(it.item)).collect();
-        let (mut all, mut by_item, mut known) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
-        let declarations =
-            model.attributes.iter().map(|it| it.written).chain(model.redeclared.iter().map(|it| it.0));
-        for Written { block, item, .. } in declarations.chain(model.equations.iter().map(|it| it.written)) {
-            let of_block = known.entry(ptr::from_ref(block)).or_insert_with(|| {
-                let origins = origins(block, |item| repeats.contains(&ptr::from_ref(item)));
-                block.items.iter().map(ptr::from_ref).zip(origins).collect::<BTreeMap<_, _>>()
-            });
-            let Some(origin) = of_block[&ptr::from_ref(item)] else { continue };
-            let position = *by_item.entry(ptr::from_ref(origin.first)).or_insert_with(|| {
-                all.push(origin);
-                all.len() - 1
-            });
-            by_item.insert(ptr::from_ref(item), position);
+        let (mut all, mut by_item, mut fingerprints) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
+        for items in model.items.chunk_by(|one, next| ptr::eq(one.block, next.block)) {
+            let compiled: BTreeMap<_, _> =
+                items.iter().map(|it| (ptr::from_ref(it.item), it.class)).collect();
+            let (block, class_of) = (items[0].block, |item| compiled.get(&ptr::from_ref(item)).copied());
+            let origins = signatures::origins(block, |item| repeats.contains(&ptr::from_ref(item)));
+            let hashes = signatures::fingerprints(block, &origins).into_iter();
+            fingerprints.extend(hashes.filter_map(|(item, hash)| Some((class_of(item)?, hash))));
+            for (item, origin) in block.items.iter().zip(origins) {
+                let Some(origin) = class_of(item).and(origin) else { continue };
+                let position = *by_item.entry(ptr::from_ref(origin.first)).or_insert_with(|| {
+                    all.push(origin);
+                    all.len() - 1
+                });
+                by_item.insert(ptr::from_ref(item), position);
+            }
         }
-        Self { all, by_item }
+        Self { all, by_item, fingerprints }
     }
 
     fn of(&self, declaration: Written<'_>) -> Signature {
@@ -113,6 +116,10 @@ impl Emitter<'_, '_> {
                 type #out<'t> = __rt::Out<'t, #class, #key>;
                 const #types: __rt::Types = <#class as __rt::Declares<#key>>::TYPES;
             });
+        }
+        for &(class, hash) in &self.signatures.fingerprints {
+            let class = self.class(class);
+            items.push(quote!(impl __rt::Woven<#hash> for #class {}));
         }
         self.heads(items);
         self.comparisons(items);

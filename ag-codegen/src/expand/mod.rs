@@ -38,9 +38,8 @@ pub fn aspect(tokens: TokenStream) -> TokenStream {
     let block = aspect::parse(tokens);
     // Each method call searches every `impl` of its class, so there are few.
     let mut classes = BTreeMap::<String, (&Ident, Expansion)>::new();
-    for (item, origin) in
-        block.items.iter().zip(signatures::origins(&block, |item| site::answer(item.name.span()).is_some()))
-    {
+    let origins = signatures::origins(&block, |item| site::answer(item.name.span()).is_some());
+    for (item, &origin) in block.items.iter().zip(&origins) {
         // A class that is named only under a `cfg` may not be there.
         let group = format!("{} {}", item.class, cfgs(item));
         let (_, out) = classes
@@ -67,14 +66,17 @@ pub fn aspect(tokens: TokenStream) -> TokenStream {
         let bodies = (!bodies.is_empty()).then(|| quote!(#cfgs #[allow(dead_code, unused_braces, clippy::redundant_closure)] impl #class { #bodies }));
         quote!(#items #accessors #bodies)
     });
-    let is_woven = block.witness().map(|Item { class, key, .. }| quote!(#Rt::is_woven::<#class, #key>()));
+    let is_woven = signatures::fingerprints(&block, &origins).into_iter().map(|(item, hash)| {
+        let (cfgs, class) = (cfgs(item), &item.class);
+        quote!(#cfgs #Rt::is_woven::<#class, #hash>();)
+    });
     let errors = block.errors.iter().map(Error::to_compile_error);
     quote! {
         #[allow(non_local_definitions)]
         const _: () = {
             use #Rt::{Lacks as _, NotNode as _};
             #(#classes)*
-            #is_woven
+            #(#is_woven)*
         };
         #(#errors)*
     }

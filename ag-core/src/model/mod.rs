@@ -40,8 +40,8 @@ pub struct Model<'s> {
     pub repeated: Vec<Written<'s>>,
     /// Pairs of declarations that share equations. They spell their types alike, and rustc must confirm them.
     pub alike: Vec<[Written<'s>; 2]>,
-    /// See [`Block::witness`].
-    pub witnesses: Vec<Written<'s>>,
+    /// Every item, in the order of the text.
+    pub items: Vec<Written<'s>>,
     /// The concrete classes that the top of a tree is expected to have.
     pub roots: Vec<ClassId>,
 }

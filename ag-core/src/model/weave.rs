@@ -29,6 +29,7 @@ pub(super) fn weave<'s>(classes: Classes, aspects: &[Aspect<'s>], errors: &mut V
         heads: BTreeMap::new(),
     };
     let mut items = weaver.resolve_classes(aspects);
+    weaver.model.items.clone_from(&items);
     // Superclasses go before subclasses. The sort keeps the order of the text.
     items.sort_by_key(|written| weaver.model.classes[written.class].supertypes.len());
     for &written in &items {
@@ -76,17 +77,10 @@ impl<'s> Weaver<'_, 's> {
     fn resolve_classes(&mut self, aspects: &[Aspect<'s>]) -> Vec<Written<'s>> {
         let mut resolved = Vec::new();
         for &Aspect { file, block, ref items } in aspects {
-            let witness = block.witness();
             for &item in items {
                 let is_about_types = matches!(item.kind, ItemKind::Interface(_) | ItemKind::Implements(_));
                 match self.class(file, &item.class) {
-                    Ok(class) => {
-                        let written = Written { file, block, item, class };
-                        self.model
-                            .witnesses
-                            .extend(witness.filter(|it| std::ptr::eq(*it, item)).map(|_| written));
-                        resolved.push(written);
-                    }
+                    Ok(class) => resolved.push(Written { file, block, item, class }),
                     Err(error) => self.fail(item, error.filter(|_| !is_about_types)),
                 }
             }

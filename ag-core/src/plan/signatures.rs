@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 
+use crate::names;
 use crate::syntax::aspect::{AttributeKind, Block, Caching, Declaration, Item, ItemKind};
 
 /// Where an item has its types from.
@@ -48,13 +49,41 @@ pub fn origins<'b>(block: &'b Block, is_repeat: impl Fn(&Item) -> bool) -> Vec<O
     origins
 }
 
-/// All that decides the types of a declaration, unless a macro has a say, which may depend on its place.
+/// Hashes of all that the woven code takes for granted, each with an item: one for each item that has a `cfg`, and
+/// one for all others. The macro checks them, so code that was woven for another text does not compile.
+pub fn fingerprints<'b>(block: &'b Block, origins: &[Option<Origin<'_>>]) -> Vec<(&'b Item, u64)> {
+    let (mut conditional, mut first, mut others) = (Vec::new(), None, String::new());
+    for (item, origin) in block.items.iter().zip(origins) {
+        let nodes = match &item.kind {
+            ItemKind::Declaration(syntax) => {
+                syntax.nta.as_ref().map(|(count, class)| format!("{count:?} {class}"))
+            }
+            ItemKind::Rule(rule) => Some(rule.result.to_string()),
+            _ => None,
+        };
+        let types = origin.map(|Origin { first, .. }| format!("{} {}", first.class, first.key));
+        let facts = format!(
+            "{} {} {} {};",
+            item.class,
+            item.key,
+            nodes.unwrap_or_default(),
+            types.unwrap_or_default()
+        );
+        if item.is_conditional() {
+            conditional.push((item, names::key(&facts)));
+        } else {
+            first.get_or_insert(item);
+            others += &facts;
+        }
+    }
+    conditional.into_iter().chain(first.map(|item| (item, names::key(&others)))).collect()
+}
+
+/// All that decides the types of a declaration, unless it has a `cfg`, or a macro whose result may depend on its place.
 fn words(item: &Item, syntax: &Declaration) -> Option<(Vec<String>, [usize; 4])> {
     let types = syntax.params.iter().map(|(_, ty)| ty).chain([&syntax.result]).map(ToTokens::to_token_stream);
     let mut words = Vec::new();
-    types
-        .chain(item.conditions().map(ToTokens::to_token_stream))
-        .for_each(|tokens| spell(tokens, &mut words));
+    types.for_each(|tokens| spell(tokens, &mut words));
     if words.iter().any(|word| word == "Self") {
         words.push(item.class.to_string());
     }
@@ -64,7 +93,7 @@ fn words(item: &Item, syntax: &Declaration) -> Option<(Vec<String>, [usize; 4])>
         syntax.nta.iter().len(),
         syntax.cycle as usize,
     ];
-    words.iter().all(|word| word != "!").then_some((words, marks))
+    (!item.is_conditional() && words.iter().all(|word| word != "!")).then_some((words, marks))
 }
 
 /// A word for each token. rustc and `proc_macro2` print whole streams differently.

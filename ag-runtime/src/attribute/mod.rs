@@ -40,10 +40,11 @@ pub trait Declares<'t, 'a, const K: u64> {
     const TYPES: Types;
 }
 
-/// Woven for the first item of each block, so that a block which the build script has missed is an error.
+/// Woven for a hash of each block, so that one which the build script has missed, or read otherwise, is an error.
 #[diagnostic::on_unimplemented(
     message = "the build script has not woven this aspect",
-    note = "`build.rs` must call `ag_codegen::build()`, and reach this `aspect!` through `mod` declarations"
+    note = "`build.rs` must call `ag_codegen::build()`, and reach this `aspect!` through `mod` declarations",
+    note = "it sees only the `cfg` options that Cargo knows"
 )]
 pub trait Woven<const K: u64> {}
 

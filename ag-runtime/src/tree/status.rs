@@ -21,8 +21,9 @@ use crate::error::TreeError;
 const DETACHED: u16 = 1;
 const PENDING: u16 = 2;
 const ROOT: u16 = 4;
-const DERIVED: u16 = 8;
-const GENERATION: u16 = 16;
+/// A root has no place and a derived node has one, so they share a bit.
+const DERIVED: u16 = ROOT;
+const GENERATION: u16 = 8;
 /// How many steps checks may climb before they first consider marking.
 const FIRST_ALLOWANCE: usize = 64;
 
@@ -222,7 +223,7 @@ impl Core {
     /// Whether an NTA or a rewrite has built `node`.
     #[inline]
     pub fn is_derived(&self, node: &Raw) -> bool {
-        self.arena.has_statuses.get() && self.status(node.address()).get() & DERIVED != 0
+        self.arena.has_statuses.get() && self.status(node.address()).get() & DERIVED != 0 && node.place() != 0
     }
 
     /// Notes that `node` is deleted, and returns whether its record has a generation left to be used again.

@@ -27,13 +27,6 @@ pub struct Block {
     pub skipped_types: Vec<String>,
 }
 
-impl Block {
-    /// The item by which the macro checks that the build script has seen this block.
-    pub fn witness(&self) -> Option<&Item> {
-        self.items.iter().find(|item| !item.is_conditional())
-    }
-}
-
 pub struct Item {
     /// Documentation, `cfg` and lint attributes.
     pub attrs: Vec<Attribute>,
@@ -47,13 +40,9 @@ pub struct Item {
 }
 
 impl Item {
-    /// The attributes that may keep it from being compiled.
-    pub(crate) fn conditions(&self) -> impl Iterator<Item = &Attribute> {
-        self.attrs.iter().filter(|attr| attr.path().is_ident("cfg") || attr.path().is_ident("cfg_attr"))
-    }
-
+    /// Whether an attribute may keep it from being compiled.
     pub(crate) fn is_conditional(&self) -> bool {
-        self.conditions().next().is_some()
+        self.attrs.iter().any(|attr| attr.path().is_ident("cfg") || attr.path().is_ident("cfg_attr"))
     }
 
     /// The key of the declaration that this item is, or belongs to.
