@@ -1,5 +1,6 @@
 //! The names of the items on a class through which the macro and the woven code reach each other.
 
+use ag_core::names::key;
 use ag_core::syntax::aspect::Item;
 use proc_macro2::{Ident, Span};
 
@@ -17,7 +18,8 @@ pub(crate) enum Symbol {
 }
 
 impl Symbol {
-    /// It has only the key, so that an editor does not offer it for the attribute's name.
+    /// It has only a hash, so that an editor does not offer it for the attribute's name. The class is part of that,
+    /// so nothing compiles if its name stands for another class.
     pub fn of(self, item: &Item) -> Ident {
         let prefix = match self {
             Self::Unit => "WOVEN",
@@ -27,7 +29,7 @@ impl Symbol {
             Self::Condition => "when",
             Self::Targets => "for",
         };
-        Ident::new(&format!("__{prefix}_{}", item.key), Span::call_site())
+        Ident::new(&format!("__{prefix}_{}", item.key ^ key(&item.class.to_string())), Span::call_site())
     }
 }
 

@@ -8,7 +8,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::attribute::results::Cacheable;
-use crate::attribute::unit::{Declared, Unit};
+use crate::attribute::unit::{Declared, OnCycle, Unit};
 pub use crate::codec::{CodecError, NodeData, Part};
 use crate::error::EvalError;
 use crate::eval;
@@ -96,7 +96,8 @@ impl<G: Grammar> Class<G> {
             {
                 let name = unit.label.name().rsplit('.').next().unwrap_or_default();
                 if attributes.iter().all(|other| other.name != name) {
-                    let (kind, is_circular) = (step.kind, unit.start.is_some() && !unit.falls_back);
+                    let (kind, is_circular) =
+                        (step.kind, unit.start.is_some() && unit.on_cycle == OnCycle::Iterates);
                     attributes.push(Attribute {
                         name,
                         class,

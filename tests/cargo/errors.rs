@@ -192,3 +192,22 @@ fn the_type_of_a_token_that_is_not_imported_is_one_error() {
     let hint = "// a token in src/lang.ast has this type: import or define it beside `grammar!`";
     assert!(errors.contains(hint) && errors.contains("due to 1 previous error"), "{errors}");
 }
+
+#[test]
+fn a_class_that_is_imported_under_the_name_of_another_does_not_compile() {
+    for item in [
+        "rewrite Neg to Num = self.build().root(self.build().num(\"\"));",
+        "syn nta Neg.all() -> ag_runtime::List<Num> = vec![];",
+    ] {
+        let files = format!(
+            "//- src/lang.ast\nabstract Expr; Num : Expr ::= <Text>; Neg : Expr ::= Expr; Root ::= Expr;\n\
+             //- src/lib.rs\npub mod ast {{ ag_runtime::grammar!(\"lang.ast\"); }}\n\
+             use ast::{{Neg, Root as Num}}; ag_runtime::aspect! {{ {item} }}"
+        );
+        let errors = Package::new("renamed_class", &files).fail("check --message-format=short");
+        assert!(
+            errors.contains("mismatched types") && errors.contains("due to 1 previous error"),
+            "{errors}"
+        );
+    }
+}

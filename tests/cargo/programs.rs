@@ -160,3 +160,20 @@ fn main() {
     );
     assert_eq!(package.succeed("run"), "[1, 2] abab\n");
 }
+
+#[test]
+fn attributes_apply_to_a_whole_item_also_in_a_cfg_attr() {
+    let files = r#"//- src/lang.ast
+A;
+//- src/lib.rs
+//! A crate.
+#![deny(missing_docs)]
+ag_runtime::grammar!("lang.ast");
+ag_runtime::aspect! {
+    #[cfg_attr(not(feature = "extra"), doc = "All.", allow(unused_variables))]
+    coll A.all() -> &[u8] [{ let unused = 1; Vec::new() }];
+    #[expect(unused_variables)]
+    A contributes { let unused = 1; 2 } when true to A.all();
+}"#;
+    Package::new("item_attributes", files).succeed("check");
+}

@@ -18,6 +18,7 @@ mod inherited;
 mod interfaces;
 mod java_names;
 mod layouts;
+mod namesakes;
 mod net;
 mod nodes;
 mod ntas;

@@ -98,7 +98,7 @@ impl Emitter<'_, '_> {
         let (number, compute) = (number(self.plan.numbers[id]), self.compute(id, items));
         let mut value = self.cached(id, &quote!(#types, #number, #label, #compute as _), this);
         if unit.attribute.is_none() {
-            value.extend(quote!(.circular(__rt::Rewrites::<ASTNode>::start as _)));
+            value.extend(quote!(.rewriting(__rt::Rewrites::<ASTNode>::start as _)));
         }
         if let Some(attribute) = attribute {
             let start = || self.symbol(attribute.written, Symbol::Body);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ptr;
 
-use ag_core::model::{ClassId, Model, Written};
+use ag_core::model::{ClassId, Content, Model, Written};
 use ag_core::plan::signatures::{self, Origin};
 use ag_core::syntax::aspect::{Caching, Item};
 use proc_macro2::{Ident, TokenStream};
@@ -123,6 +123,7 @@ impl Emitter<'_, '_> {
         }
         self.heads(items);
         self.comparisons(items);
+        self.nta_types(items);
     }
 
     /// Gives a signature to each class that has an equation or takes contributions, unless the macro does.
@@ -148,6 +149,25 @@ impl Emitter<'_, '_> {
                 signature.has_params.then(|| quote!(: 'a)),
             );
             items.push(quote!(impl<'t #bound, 'a> __rt::Typed<'t, 'a, #key> for #class { type Args = #args; type Yield = #yielded<'t>; }));
+        }
+    }
+
+    /// Has rustc confirm that the type of each NTA is what its words were taken for.
+    fn nta_types(&self, items: &mut Items) {
+        let mut confirmed = BTreeSet::new();
+        for (id, attribute) in self.model.attributes.iter().enumerate() {
+            let (signature, content) =
+                (self.signature(id), attribute.component.map(|it| &self.classes[it].content));
+            let Some(&Content::Children(count, class)) = content else { continue };
+            if confirmed.insert(signature.position) {
+                let (name, out, nodes) =
+                    (signature.name("nta"), signature.out(), self.nodes(count, class, &quote!('t)));
+                items.comment(&format!(
+                    "The names in the type of the NTA at {} must have their usual meaning.",
+                    self.location(attribute.written)
+                ));
+                items.push(quote!(fn #name<'t>(it: *mut #out<'t>) -> *mut #nodes { it }));
+            }
         }
     }
 

@@ -74,7 +74,8 @@ impl Emitter<'_, '_> {
             let value = rules.iter().rfold(quote!(::core::option::Option::None), |otherwise, &rule| {
                 let rule = &self.model.rules[rule];
                 let (holds, body) = (self.holds(rule.written, rule.syntax.condition.is_some(), &quote!(__node)), self.symbol(rule.written, Symbol::Body));
-                quote!(if #holds { ::core::option::Option::Some(#body(__rt::down(__node)).upcast()) } else { #otherwise })
+                let result = self.class(rule.result);
+ quote!(if #holds { ::core::option::Option::Some(::ag_runtime::New::<#result>::upcast(#body(__rt::down(__node)))) } else { #otherwise })
             });
             (pattern(&self.numbers(classes)), value)
         });

@@ -1,6 +1,6 @@
 //! The Rust types of a component: as stored, as read, and as given to a constructor or a setter.
 
-use ag_core::model::{ComponentId, Content, TokenType};
+use ag_core::model::{ClassId, ComponentId, Content, TokenType};
 use ag_core::syntax::grammar::Count;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -48,14 +48,7 @@ impl Emitter<'_, '_> {
         let (storage, offset) = (self.storage(component), self.component_offset(component));
         let read = quote!(__rt::trusted!({ <#storage as __rt::Component>::read(#node, #offset) }));
         match &self.classes[component].content {
-            Content::Children(count, child) => {
-                let view = match (count, self.class(*child)) {
-                    (Count::One, child) => quote!(&#child),
-                    (Count::Optional, child) => quote!(::core::option::Option<&#child>),
-                    (Count::List, child) => quote!(::ag_runtime::List<'_, #child>),
-                };
-                (view, read)
-            }
+            &Content::Children(count, child) => (self.nodes(count, child, &quote!('_)), read),
             Content::Token(TokenType::Text) => (quote!(&::core::primitive::str), quote!((#read).as_str())),
             Content::Token(ty @ (TokenType::Symbol | TokenType::Primitive(_))) => {
                 (self.owned(ty), quote!(*#read))
@@ -75,6 +68,15 @@ impl Emitter<'_, '_> {
                 let owned = self.owned(ty);
                 (quote!(&#owned), read)
             }
+        }
+    }
+
+    /// What readers get for children of a class.
+    pub(super) fn nodes(&self, count: Count, class: ClassId, lifetime: &TokenStream) -> TokenStream {
+        match (count, self.class(class)) {
+            (Count::One, class) => quote!(&#lifetime #class),
+            (Count::Optional, class) => quote!(::core::option::Option<&#lifetime #class>),
+            (Count::List, class) => quote!(::ag_runtime::List<#lifetime, #class>),
         }
     }
 

@@ -7,7 +7,7 @@ use quote::{quote, quote_spanned};
 use super::definition::Types;
 use super::signature::Signature;
 use super::types::blame;
-use super::{Expansion, definition};
+use super::{Expansion, attributes, definition};
 use crate::Rt;
 use crate::symbols::{Symbol, nested};
 
@@ -24,14 +24,11 @@ pub(super) fn expand(item: &Item, syntax: &Declaration, origin: Option<Origin<'_
         out.items.extend(signature.declare(item, cfgs));
     }
 
-    let attrs = item
-        .attrs
-        .iter()
-        .filter(|attr| ["doc", "deprecated", "must_use"].iter().any(|it| attr.path().is_ident(it)));
+    let attrs = attributes(item, &["doc", "deprecated", "must_use"]);
     let (names, unit) = (syntax.params.iter().map(|(name, _)| name), Symbol::Unit.of(item));
     let (call, arguments) = ((!syntax.params.is_empty()).then(|| quote!('__a)), nested(names.clone()));
     out.accessors.extend(quote_spanned! {blame(name)=>
-        #(#attrs)*
+        #attrs
         #[inline]
         pub fn #name<'t, #call>(&'t self, #(#names: #public),*) -> #result {
             unsafe { Self::#unit.0.read(#Rt::raw(self), #arguments) }

@@ -6,7 +6,6 @@ use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Type;
 
-use super::lints;
 use super::signature::Signature;
 use super::types::blame;
 use crate::Rt;
@@ -86,12 +85,11 @@ pub(super) fn body(
     code: TokenStream,
 ) -> TokenStream {
     let (name, inline) = (Symbol::Body.of(item), crate::inline_when_optimising());
-    let lints = lints(item);
     let named = index.flatten().map(|index| quote!(let #index = __index; let _ = #index;));
     let index = index.map(|_| quote!(__index: ::core::primitive::usize));
     if params.is_empty() {
         return quote! {
-            #(#lints)* #inline
+            #inline
             pub(crate) fn #name<'t>(&'t self, __args: (), #index) -> #yielded { #named #code }
         };
     }
@@ -100,7 +98,7 @@ pub(super) fn body(
     let names = nested(params.iter().map(|(name, _)| name));
     let types = nested(params.iter().map(|(_, ty)| ty.as_ref().map_or(quote!(_), |ty| quote!(#ty))));
     quote! {
-        #(#lints)* #inline
+        #inline
         pub(crate) fn #name<'t: '__a, '__a>(&'t self, __args: #args, #index) -> #yielded {
             #named
             let #names: #types = __args;
@@ -153,6 +151,6 @@ fn condition(item: &Item, condition: Option<&TokenStream>) -> Option<TokenStream
 }
 
 fn method(item: &Item, symbol: Symbol, signature: &TokenStream, code: &TokenStream) -> TokenStream {
-    let (name, lints) = (symbol.of(item), lints(item));
-    quote!(#(#lints)* #[inline] pub(crate) fn #name #signature { #code })
+    let name = symbol.of(item);
+    quote!(#[inline] pub(crate) fn #name #signature { #code })
 }

@@ -13,12 +13,16 @@ use ag_core::syntax::aspect::{self, Item, ItemKind};
 use ag_core::syntax::modules;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
-use syn::{Attribute, Error};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Error, Meta, Token};
 
 use self::definition::Types;
 pub use self::derive::derive_value;
 use crate::Rt;
 use crate::site::{self, Crate};
+
+/// The attributes that apply to the user's code in an item.
+const LINTS: &[&str] = &["allow", "expect", "warn", "deny", "forbid"];
 
 /// `grammar!`: includes what the build script wove for this call.
 pub fn grammar(arguments: TokenStream) -> TokenStream {
@@ -41,10 +45,11 @@ pub fn aspect(tokens: TokenStream) -> TokenStream {
     let origins = signatures::origins(&block, |item| site::answer(item.name.span()).is_some());
     for (item, &origin) in block.items.iter().zip(&origins) {
         // A class that is named only under a `cfg` may not be there.
-        let group = format!("{} {}", item.class, cfgs(item));
+        let (cfgs, lints) = (attributes(item, &["cfg"]), attributes(item, LINTS));
+        let group = format!("{} {cfgs} {lints}", item.class);
         let (_, out) = classes
             .entry(group)
-            .or_insert_with(|| (&item.class, Expansion { cfgs: cfgs(item), ..Expansion::default() }));
+            .or_insert_with(|| (&item.class, Expansion { cfgs, lints, ..Expansion::default() }));
         match &item.kind {
             ItemKind::Declaration(syntax) => declaration::expand(item, syntax, origin, out),
             ItemKind::Equation(syntax) => {
@@ -60,14 +65,14 @@ pub fn aspect(tokens: TokenStream) -> TokenStream {
             }
         }
     }
-    let classes = classes.into_values().map(|(class, Expansion { cfgs, items, accessors, bodies })| {
+    let classes = classes.into_values().map(|(class, Expansion { cfgs, lints, items, accessors, bodies })| {
         let accessors = (!accessors.is_empty()).then(|| quote!(#cfgs #[allow(dead_code, clippy::all, clippy::pedantic)] impl #class { #accessors }));
         // The braces of a body are its syntax, and `|| overridden()` reads as a call.
-        let bodies = (!bodies.is_empty()).then(|| quote!(#cfgs #[allow(dead_code, unused_braces, clippy::redundant_closure)] impl #class { #bodies }));
+        let bodies = (!bodies.is_empty()).then(|| quote!(#cfgs #[allow(dead_code, unused_braces, clippy::redundant_closure)] #lints impl #class { #bodies }));
         quote!(#items #accessors #bodies)
     });
     let is_woven = signatures::fingerprints(&block, &origins).into_iter().map(|(item, hash)| {
-        let (cfgs, class) = (cfgs(item), &item.class);
+        let (cfgs, class) = (attributes(item, &["cfg"]), &item.class);
         quote!(#cfgs #Rt::is_woven::<#class, #hash>();)
     });
     let errors = block.errors.iter().map(Error::to_compile_error);
@@ -82,24 +87,28 @@ pub fn aspect(tokens: TokenStream) -> TokenStream {
     }
 }
 
-/// What a block has for one class, under one `cfg`.
+/// What a block has for one class, under the same attributes.
 #[derive(Default)]
 struct Expansion {
     cfgs: TokenStream,
+    lints: TokenStream,
     items: TokenStream,
     /// Methods, without and with the user's code.
     accessors: TokenStream,
     bodies: TokenStream,
 }
 
-fn cfgs(item: &Item) -> TokenStream {
-    let cfgs = item.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-    quote!(#(#cfgs)*)
-}
-
-/// The attributes that apply to the user's code in an item.
-fn lints(item: &Item) -> impl Iterator<Item = &Attribute> {
-    item.attrs
-        .iter()
-        .filter(|attr| ["allow", "expect", "warn", "deny"].iter().any(|name| attr.path().is_ident(name)))
+/// The attributes of `item` that have one of these names, as they are or in a `cfg_attr`.
+fn attributes(item: &Item, names: &[&str]) -> TokenStream {
+    let is_wanted = |meta: &Meta| names.iter().any(|name| meta.path().is_ident(name));
+    let pick = |attr: &Attribute| {
+        if !attr.path().is_ident("cfg_attr") {
+            return is_wanted(&attr.meta).then(|| quote!(#attr));
+        }
+        let mut parts =
+            attr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).ok()?.into_iter();
+        let (condition, wanted) = (parts.next(), Vec::from_iter(parts.filter(is_wanted)));
+        (!wanted.is_empty()).then(|| quote!(#[cfg_attr(#condition, #(#wanted),*)]))
+    };
+    item.attrs.iter().filter_map(pick).collect()
 }

@@ -42,6 +42,7 @@ fn a_faulty_contribution_says_what_is_expected() {
         "B contributes 1 to A.c() for;",
         "B contributes nta more to A.d();",
         "B contributes nta more() to A.e() for self;",
+        "B contributes 1 to A.f() when true;",
     ]);
 }
 

@@ -48,6 +48,12 @@ fn an_error_in_one_attribute_does_not_hide_the_static_checks_of_others() {
     check_errors(&package("Top ::= A;\nA;", aspect));
 }
 
+#[test]
+fn a_faulty_rule_does_not_hide_the_errors_of_the_classes_that_it_names() {
+    let aspect = "rewrite A to A;\nsyn A.a() -> u32;\neq A.b() = 1;";
+    check_errors(&package("Top ::= A;\nA;", aspect));
+}
+
 /// Each of `faults` is put in each line of the sample in which it finds its first part, and gives one error.
 #[track_caller]
 fn check_no_echo(faults: &[(&str, &str)]) {

@@ -95,7 +95,9 @@ pub(super) fn choose(
     }
 
     let mut leaves = BTreeMap::new();
-    for id in (0..model.attributes.len()).filter(|&id| policies[id] == Policy::Metered) {
+    for id in
+        (0..model.attributes.len()).filter(|&id| policies[id] == Policy::Metered && !units[id].may_be_lent)
+    {
         let is_bounded = |body: &&Body| {
             !body.reads.has_loop && body_cost(body, &costs).is_some_and(|cost| cost <= MOST_DIRECT_CALLS)
         };

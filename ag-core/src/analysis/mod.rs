@@ -47,8 +47,11 @@ impl Schedule {
 
     /// Whether a unit is an inherited equation that reads nothing, so that it can be on no cycle and needs no guard.
     pub fn runs_in_place(&self, unit: usize) -> bool {
-        let Unit { role, reads, .. } = &self.units[unit];
-        matches!(role, Role::Equation(_)) && reads.is_empty() && self.policies[unit] == Policy::Direct
+        let Unit { role, reads, may_be_lent, .. } = &self.units[unit];
+        matches!(role, Role::Equation(_))
+            && reads.is_empty()
+            && !may_be_lent
+            && self.policies[unit] == Policy::Direct
     }
 }
 

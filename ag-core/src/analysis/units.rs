@@ -21,6 +21,8 @@ pub struct Unit {
     /// `Lazy` also if it cannot do without a cache.
     pub caching: Caching,
     pub has_params: bool,
+    /// It needs a table if its result turns out to be lent, so its equations cannot run where it is read.
+    pub may_be_lent: bool,
     pub is_circular: bool,
     /// The units that it reads, in order and each once.
     pub reads: Vec<usize>,
@@ -206,7 +208,8 @@ impl Collector<'_, '_> {
         let caching = declared
             .filter(|it| !it.is_lent && it.syntax.kind != AttributeKind::Collection)
             .map_or(Caching::Lazy, |it| it.syntax.caching);
-        Unit { role, host, attribute, caching, has_params, is_circular: false, reads, bodies }
+        let may_be_lent = declared.is_some_and(|it| it.may_be_lent) && role != Role::Forwarder;
+        Unit { role, host, attribute, caching, has_params, may_be_lent, is_circular: false, reads, bodies }
     }
 
     /// What an equation reads, with those that it runs.

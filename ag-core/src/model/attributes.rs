@@ -28,11 +28,14 @@ impl<'s> Weaver<'_, 's> {
         let component = self.declared_component(written, syntax, &name)?;
         let is_lent =
             syntax.caching != Caching::Uncached && borrows_data(&syntax.result, &self.model.classes);
+        let is_reference = matches!(&syntax.result, Type::Reference(it) if it.lifetime.as_ref().is_none_or(|it| it.ident != "static"));
+        let may_be_lent = is_reference && !is_lent && syntax.caching == Caching::Chosen;
         let mut attribute = Attribute {
             written,
             syntax,
             name,
             is_lent,
+            may_be_lent,
             component,
             definition: Definition::Synthesized(Vec::new()),
         };

@@ -89,6 +89,8 @@ pub struct Attribute<'s> {
     pub name: String,
     /// Readers borrow the value from a cache.
     pub is_lent: bool,
+    /// They seem to get a node, but may borrow after all, if its class's name stands for a type of the user's.
+    pub may_be_lent: bool,
     /// For an NTA, in the grammar or not, the component that it is.
     pub component: Option<ComponentId>,
     pub definition: Definition,
@@ -161,6 +163,7 @@ pub struct Contribution<'s> {
 pub struct Rule<'s> {
     pub written: Written<'s>,
     pub syntax: &'s aspect::Rule,
+    pub result: ClassId,
 }
 
 /// The rewrite rules for the nodes of one class, which has none above it.

@@ -28,7 +28,7 @@ impl<'s> Weaver<'_, 's> {
             return Err((!is_echo).then_some(error));
         }
         self.require_new_key(written, || format!("rewrite `{}`", written.item.class))?;
-        self.model.rules.push(Rule { written, syntax });
+        self.model.rules.push(Rule { written, syntax, result });
         Ok(())
     }
 

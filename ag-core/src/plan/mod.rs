@@ -18,7 +18,7 @@ pub struct Plan<'s> {
     pub schedule: Schedule,
     /// By attribute, its position in the order of evaluation, and the attributes that it reads.
     pub steps: Vec<(usize, Vec<usize>)>,
-    /// By unit, its number at run time. The first `cached` numbers are of the units that are not `Direct`.
+    /// By unit, its number at run time. The first `cached` numbers are of the units that may have a cache.
     pub numbers: Vec<usize>,
     pub cached: usize,
     /// By class.
@@ -44,8 +44,8 @@ impl<'s> Plan<'s> {
     pub fn new(model: Model<'s>) -> Self {
         let schedule = Schedule::new(&model);
         let order = schedule.components.concat();
-        let (mut by_number, direct): (Vec<usize>, Vec<usize>) =
-            (0..order.len()).partition(|&unit| schedule.policies[unit] != Policy::Direct);
+        let (mut by_number, direct): (Vec<usize>, Vec<usize>) = (0..order.len())
+            .partition(|&unit| schedule.policies[unit] != Policy::Direct || schedule.units[unit].may_be_lent);
         let cached = by_number.len();
         by_number.extend(direct);
         let (positions, numbers) = (inverse(&order), inverse(&by_number));

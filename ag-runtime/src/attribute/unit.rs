@@ -51,8 +51,7 @@ pub struct Unit {
     pub(crate) compute: Code,
     /// An [`Equation`] for the start value of a circular attribute, or for a fallback.
     pub(crate) start: Option<Code>,
-    /// On a cycle its value is the start value.
-    pub(crate) falls_back: bool,
+    pub(crate) on_cycle: OnCycle,
     /// Its position in the schema's `ntas`, if it is one.
     pub(crate) nta: usize,
     pub(crate) route: Option<&'static Route>,
@@ -63,6 +62,16 @@ pub struct Unit {
     pub(crate) at: Offsets,
     pub(crate) miss: unsafe fn(usize, &'static Unit),
     pub(crate) run: Run,
+}
+
+/// What a unit with a start value does on a cycle.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OnCycle {
+    Iterates,
+    /// Its value is the start value.
+    FallsBack,
+    /// It is the step of a rewrite, which readers do not see until the others have converged.
+    Waits,
 }
 
 /// The constant of a declared attribute. Its type shows no lifetime, or the borrow checker would take quadratic
@@ -119,10 +128,16 @@ impl std::fmt::Debug for Unit {
 
 /// Each of these is one call with few steps, since rustc interprets it for every unit of the grammar.
 impl Unit {
-    /// It runs at every read.
+    /// It runs at every read. Like the metered kinds it gets a table instead if its result turns out to be lent,
+    /// since the name of a class may stand for a type of the user's.
     pub const fn direct(types: Types, id: usize, label: &'static str, compute: *const ()) -> Self {
-        assert!(types.is_copied);
-        Self::new(&types, id, label, compute, types.direct)
+        Self::new(
+            &types,
+            id,
+            label,
+            compute,
+            if types.is_copied { types.direct } else { types.caches().table },
+        )
     }
 
     /// It climbs along `route`, and leaves the rest to the unit of the equation that it finds.
@@ -166,7 +181,9 @@ impl Unit {
         label: &'static str,
         compute: *const (),
     ) -> Self {
-        assert!(types.is_copied);
+        if !types.is_copied {
+            return Self::table(types, id, label, compute);
+        }
         let mut unit = Self::new(&types, id, label, compute, Code(uncached::through_meter::<A, O> as _));
         (unit.metered, unit.table) = (Code(uncached::metered::<K, A, O> as _), types.caches().table);
         unit
@@ -179,7 +196,9 @@ impl Unit {
         compute: *const (),
     ) -> Self {
         let mut unit = Self::metered::<K, A, O>(types, id, label, compute);
-        unit.read = types.caches().recent;
+        if types.is_copied {
+            unit.read = types.caches().recent;
+        }
         unit
     }
 
@@ -191,7 +210,7 @@ impl Unit {
             read,
             compute: Code(compute),
             start: None,
-            falls_back: false,
+            on_cycle: OnCycle::Iterates,
             nta: 0,
             route: None,
             metered: Code::NONE,
@@ -208,8 +227,13 @@ impl Unit {
     }
 
     pub const fn on_cycle(mut self, fallback: *const ()) -> Self {
-        self.falls_back = true;
+        self.on_cycle = OnCycle::FallsBack;
         self.circular(fallback)
+    }
+
+    pub const fn rewriting(mut self, start: *const ()) -> Self {
+        self.on_cycle = OnCycle::Waits;
+        self.circular(start)
     }
 
     pub const fn nta(mut self, position: usize) -> Self {

@@ -8,7 +8,7 @@ use std::ptr::{self, with_exposed_provenance_mut as pointer};
 
 use crate::attribute::parameters::Keyed;
 use crate::attribute::results::Cacheable;
-use crate::attribute::unit::{Equation, Known, Unit};
+use crate::attribute::unit::{Equation, Known, OnCycle, Unit};
 use crate::eval::demand::demand;
 use crate::tree::node::{Owner, Raw};
 
@@ -88,7 +88,7 @@ pub(crate) unsafe fn run<P: Keyed, R: Cacheable>(base: usize, unit: &'static Uni
     let new = unsafe {
         match unit.start {
             Some(start) if is_start => start.typed::<Equation<P::Args, R::Yield>>()(node, P::args(key)),
-            Some(fallback) if unit.falls_back => {
+            Some(fallback) if unit.on_cycle == OnCycle::FallsBack => {
                 let reads = node.core().evaluator.fixpoint.reads();
                 let value = unit.compute.typed::<Equation<P::Args, R::Yield>>()(node, P::args(key));
                 // What it has read is unfinished only if that leads back here.
@@ -108,6 +108,10 @@ pub(crate) unsafe fn run<P: Keyed, R: Cacheable>(base: usize, unit: &'static Uni
     unsafe {
         match entry.state() {
             State::Empty | State::Running => slot.write(new),
+            State::Provisional if unit.on_cycle == OnCycle::Waits => {
+                drop(slot.replace(new));
+                return false;
+            }
             State::Provisional if entry.is_outdated_by(ptr::from_ref(&new).cast()) => drop(slot.replace(new)),
             State::Provisional | State::Done => return false,
         }
@@ -148,7 +152,7 @@ impl Entry {
     ///
     /// The record of `node` has the slot of `unit`.
     #[inline]
-    pub(super) unsafe fn of(node: &Raw, unit: &'static Unit) -> Self {
+    pub unsafe fn of(node: &Raw, unit: &'static Unit) -> Self {
         Self { base: node.address(), unit }
     }
 
@@ -213,8 +217,16 @@ impl Entry {
         match self.unit.ops.equal {
             // SAFETY: the caller's promise.
             Some(equal) => !unsafe { equal(pointer(self.base + self.unit.at.value), new) },
-            None => !self.unit.falls_back,
+            None => self.unit.on_cycle != OnCycle::FallsBack,
         }
+    }
+
+    /// Whether this is the step of a rewrite, and a rule held when it last ran.
+    pub fn has_result(self) -> bool {
+        let is_full = matches!(self.state(), State::Provisional | State::Done);
+        let slot = pointer::<Option<&Raw>>(self.base + self.unit.at.value);
+        // SAFETY: a full slot of a step holds this type.
+        self.unit.on_cycle == OnCycle::Waits && is_full && unsafe { slot.read() }.is_some()
     }
 
     /// Makes the value final.

@@ -30,7 +30,11 @@ pub(crate) fn demand(entry: Entry) {
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn first_run(entry: Entry) {
     entry.node().prefetch(FAR);
-    if entry.is_circular() { entry.node().core().evaluator.fixpoint.solve(entry) } else { compute(entry) }
+    if entry.is_circular() {
+        while !entry.node().core().evaluator.fixpoint.solve(entry) {}
+    } else {
+        compute(entry);
+    }
 }
 
 #[inline(never)]

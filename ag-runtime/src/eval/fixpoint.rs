@@ -12,6 +12,9 @@
 //! A member that is not circular is never iterated. When an input changes it goes stale, and is recomputed
 //! if it is read again; so it needs no equality, and always agrees with the current approximations.
 //!
+//! A rewrite is not monotone, so the members that are steps of rewrites count as none until the others have
+//! converged. Those whose rule then holds become final together, and the rest of the component starts afresh.
+//!
 //! Approximations live in their slots and are replaced in place. That is sound because a circular member
 //! changes only at the end of its start value, of its own first run or of a run in its root's loop, and a
 //! member goes stale only then, or when a panic discards what it has read. Every equation that read the old
@@ -28,6 +31,7 @@ use rustc_hash::FxHashMap;
 
 use super::stack::{self, Call};
 use super::{demand, fail};
+use crate::attribute::unit::OnCycle;
 use crate::cache::slot::{self, Entry, State};
 use crate::error::{EvalError, Instance};
 
@@ -53,6 +57,8 @@ struct Graph {
     dirty: Vec<u32>,
     /// How many members have finished their first run. It only orders the work, so it may wrap.
     finished: u32,
+    /// One more than the number that the latest step of a rewrite was given.
+    steps_end: u32,
     spare_queue: Queue,
 }
 
@@ -105,9 +111,9 @@ impl Fixpoint {
         work(unsafe { &mut *self.0.get() })
     }
 
-    /// Evaluates a circular instance whose slot is empty.
+    /// Evaluates a circular instance whose slot is empty. Returns `false` if that must start afresh.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn solve(&self, entry: Entry) {
+    pub(super) fn solve(&self, entry: Entry) -> bool {
         let scope = self.with(|graph| Scope {
             fixpoint: self,
             reads: graph.reads.len(),
@@ -128,20 +134,33 @@ impl Fixpoint {
             });
             // SAFETY: `run` has filled the slot.
             unsafe { entry.publish() };
-            return mem::forget(scope);
+            mem::forget(scope);
+            return true;
         }
         // SAFETY: as above.
         unsafe { entry.set_state(State::Provisional) };
         self.with(|graph| graph.finish_first(scope.root, scope.reads, changed));
-        if oldest < scope.root { scope.merge() } else { self.converge(scope) }
+        if oldest < scope.root {
+            scope.merge();
+            return true;
+        }
+        self.converge(scope, entry)
     }
 
     #[inline(never)]
-    fn converge(&self, scope: Scope<'_>) {
+    fn converge(&self, scope: Scope<'_>, root: Entry) -> bool {
         if self.with(|graph| graph.dirty.len() > scope.dirty) {
             self.iterate(&scope);
         }
-        if self.with(|graph| graph.oldest < scope.root) { scope.merge() } else { scope.close() }
+        if self.with(|graph| graph.oldest < scope.root) {
+            scope.merge();
+        } else if self.with(|graph| graph.steps_end > scope.root && graph.decide_rewrites(scope.root)) {
+            drop(scope);
+            return root.state() == State::Done;
+        } else {
+            scope.close();
+        }
+        true
     }
 
     /// Reruns dirty members until there are none, or until the component turns out to have an older root.
@@ -281,7 +300,7 @@ impl Scope<'_> {
 }
 
 impl Drop for Scope<'_> {
-    /// Discards the members that are still provisional: the stale ones, or after a panic all.
+    /// Discards the members that are still provisional: the stale ones, or after a panic or a rewrite all.
     #[inline(never)]
     fn drop(&mut self) {
         let discarded = self.fixpoint.with(|graph| {
@@ -328,6 +347,9 @@ impl Graph {
             Some(room) => unsafe { room.write(number) },
             None => _ = self.numbers.insert((entry.base, entry.unit.id), number),
         }
+        if entry.unit.on_cycle == OnCycle::Waits {
+            self.steps_end = number + 1;
+        }
         let (is_dirty, is_busy) = (false, false);
         self.members.push(Member {
             entry,
@@ -348,6 +370,24 @@ impl Graph {
             Some(room) => unsafe { room.read() },
             None => self.numbers[&(entry.base, entry.unit.id)],
         }
+    }
+
+    /// In a component that has converged, makes the steps final whose rule holds. If there are none it makes all
+    /// steps final, provided that this may take a fallback off its cycle. Returns whether it did either.
+    #[cold]
+    fn decide_rewrites(&self, root: u32) -> bool {
+        let entries = self.members[root as usize..]
+            .iter()
+            .map(|it| it.entry)
+            .filter(|it| it.state() == State::Provisional);
+        let of_kind = |kind: OnCycle| entries.clone().filter(move |entry| entry.unit.on_cycle == kind);
+        let mut decided: Vec<Entry> = of_kind(OnCycle::Waits).filter(|entry| entry.has_result()).collect();
+        if decided.is_empty() && of_kind(OnCycle::FallsBack).next().is_some() {
+            decided.extend(of_kind(OnCycle::Waits));
+        }
+        // SAFETY: a provisional slot is full.
+        decided.iter().for_each(|entry| unsafe { entry.publish() });
+        !decided.is_empty()
     }
 
     fn remove_from(&mut self, root: u32) {

@@ -3,7 +3,8 @@
 //!
 //! Each node of a class with rules has a *step*: the result of the first rule that holds, attached in the node's
 //! own place, or none. Its final form is at the end of the steps. A step is circular and starts as none, so a
-//! condition that comes upon its own node sees it as built. Once a rule has held, the node stays rewritten.
+//! condition that comes upon its own node sees it as built. A rewrite cannot be undone, so a step counts only once
+//! it is final; `fixpoint` says when that is.
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;
@@ -11,14 +12,14 @@ use std::marker::PhantomData;
 
 use rustc_hash::FxHashMap;
 
+use super::fail;
 use super::higher::attach;
-use super::{Evaluator, fail};
 use crate::attribute::results::{Cacheable, Delivery};
 use crate::attribute::types::{Shared, Types};
 use crate::attribute::unit::Unit;
+use crate::cache::slot::{Entry, State};
 use crate::error::{EvalError, Instance};
-use crate::token::EqFn;
-use crate::tree::derived::{Seat, built_alike};
+use crate::tree::derived::Seat;
 use crate::tree::handle::New;
 use crate::tree::node::{Class, Grammar, Raw};
 use crate::value::Check;
@@ -41,23 +42,24 @@ pub(crate) fn final_form(mut node: &Raw) -> &Raw {
 
 #[inline]
 fn step(node: &Raw) -> Option<&Raw> {
-    // SAFETY: the schema names the unit of the node's class, which has the types of a `Step`.
-    node.info().rewrites.and_then(|unit| unsafe { unit.read(node, ()) })
+    // SAFETY: the schema names the unit of the node's class, which has the types of a `Step`, and is
+    // cached in the node.
+    node.info().rewrites.and_then(|unit| unsafe {
+        unit.read::<(), Option<&Raw>>(node, ()).filter(|_| Entry::of(node, unit).state() == State::Done)
+    })
 }
 
 /// Like `final_form`, but skips the steps that an earlier call has found to be final.
 #[cold]
 fn far_form(start: &Raw) -> &Raw {
-    let Evaluator { fixpoint, lineages, .. } = &start.core().evaluator;
+    let lineages = &start.core().evaluator.lineages;
     let known = lineages.with(|known| known.reached.get(&start.compress()).copied());
     // SAFETY: it was compressed from a result, and those are freed only after the lineages are cleared.
-    let (mut node, reads) = (known.map_or(start, |node| unsafe { Raw::expand(node) }), fixpoint.reads());
+    let mut node = known.map_or(start, |node| unsafe { Raw::expand(node) });
     while let Some(next) = step(node) {
         node = next;
-        if fixpoint.reads() == reads {
-            lineages.with(|known| known.reached.insert(start.compress(), node.compress()));
-        }
     }
+    lineages.with(|known| known.reached.insert(start.compress(), node.compress()));
     node
 }
 
@@ -96,11 +98,6 @@ impl<'t, G> Delivery for Step<'t, G> {
 
 // SAFETY: what is kept is a node that `keep` has attached in the same tree.
 unsafe impl<G: Grammar> Cacheable for Step<'_, G> {
-    const EQUAL: Option<EqFn> = Some(|old, new| {
-        // SAFETY: the caller passes two kept values.
-        let [old, new] = [old, new].map(|step| unsafe { *step.cast::<Option<&Raw>>() });
-        new.is_none() || built_alike(old.into_iter(), new.into_iter())
-    });
     type Kept = Self::Out;
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Rewrites: what readers see in the place of a node.
 
+mod cycles;
 mod editing;
 mod limits;
 

@@ -69,7 +69,8 @@ impl Reader {
                 |it| if let TokenTree::Ident(word) = it { Some(word.unraw().to_string()) } else { None },
             )
             .collect();
-        if !item.iter().any(|token| is_sign(token, '.')) {
+        let is_rule = words.first().is_some_and(|word| word == "rewrite");
+        if !is_rule && !item.iter().any(|token| is_sign(token, '.')) {
             self.block.skipped_types.extend(words.iter().cloned());
         }
         self.block.skipped.extend(words);
@@ -233,6 +234,9 @@ impl Reader {
             }
             if input.is_empty() {
                 return Ok((host, name, None));
+            }
+            if let Some(when) = eat(input, "when") {
+                return Err(Error::new(when.span(), "the condition goes before `to`"));
             }
             let keyword = input.parse::<Token![for]>()?.span;
             if matches!(gift, Gift::Nta(..)) {
