@@ -17,7 +17,7 @@ TREE = ["build", "walk", "copy", "equals"]
 COLD = ["repmin", "check", "live", "calls"]
 THREADS = ["check2", "live2", "calls2"]
 SUPPORTED = {
-    "ours": [*COLD, *TREE],
+    "ours": [*COLD, *THREADS, *TREE],
     "jastadd": [*COLD, "edit", *THREADS, *TREE],
     "salsa": ["check", "live", "calls", "edit", "check2", "calls2"],
     "by-hand": [*COLD, "edit", *TREE],

@@ -126,8 +126,8 @@ pub(crate) struct Blank<'t> {
 }
 
 impl<'t> Blank<'t> {
-    pub fn new(Edit { core }: Edit<'t>, class: u16) -> Self {
-        Self { core, address: core.arena.record(class, core.schema.class(class).layout, core), class }
+    pub fn new(Edit { core, local }: Edit<'t>, class: u16) -> Self {
+        Self { core, address: local.arena.record(class, core.schema.class(class).layout, core), class }
     }
 
     /// The id that the node will have, for references to it.

@@ -25,9 +25,18 @@ pub enum TreeError {
     /// An edit named a node that an NTA or a rewrite has built, or a list or a component that is an NTA.
     #[error("this {class} is computed by an NTA or a rewrite, and edits work on the tree as built")]
     Derived { class: &'static str },
-    /// The node to extract is not in the subtree.
-    #[error("this {class} is not in the subtree")]
+    /// The node is not in the subtree to extract it from, or in the one that a parallel edit was given.
+    #[error("this {class} is outside the subtree")]
     Outside { class: &'static str },
+    /// A parallel edit was given a subtree twice, or one within another.
+    #[error("this {class} overlaps another of the subtrees to edit")]
+    Overlap { class: &'static str },
+    /// The view that a parallel edit gets cannot do what changes the whole tree.
+    #[error("{what} needs the whole tree, and this is the view of one subtree")]
+    Partial { what: &'static str },
+    /// A context was given a subtree that has been detached or recovered.
+    #[error("this {class} was taken out of the tree, and cannot be used until the context ends")]
+    Shared { class: &'static str },
     /// The subtree's class is not the component's.
     #[error("`{class}.{component}` takes `{expected}`, which does not include `{found}`")]
     Misfit { found: &'static str, class: &'static str, component: &'static str, expected: &'static str },
@@ -131,7 +140,18 @@ pub enum EvalError {
         /// The panic's message.
         message: String,
     },
-    /// The id given to the evaluation was refused.
+    /// The context's [`Cancel`](crate::Cancel) handle was used.
+    #[error("the evaluation was cancelled")]
+    Cancelled,
+    /// The context's deadline has passed.
+    #[error("the evaluation has passed its deadline")]
+    Deadline,
+    /// A context was called on a thread that is inside one of the tree's equations.
+    #[error(
+        "a context was called inside an equation; does the equation wait for a pool that also reads the tree?"
+    )]
+    Reentered,
+    /// The id given to the evaluation was refused, or a parallel edit has reached outside its subtree.
     #[error(transparent)]
     Tree(#[from] TreeError),
 }

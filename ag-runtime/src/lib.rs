@@ -8,6 +8,7 @@
 mod attribute;
 mod cache;
 mod codec;
+mod concurrent;
 mod edit;
 mod error;
 mod eval;
@@ -16,14 +17,18 @@ mod schema;
 #[cfg(feature = "snapshot")]
 mod snapshot;
 mod symbol;
+mod sync;
 mod token;
 mod tree;
 mod value;
 
 pub use ag_macros::{Value, aspect, grammar};
 
+pub use crate::concurrent::Context;
+pub use crate::concurrent::control::Cancel;
 pub use crate::edit::copy::IdMap;
 pub use crate::edit::list::ListMut;
+pub use crate::edit::plan::Plan;
 pub use crate::error::{EvalError, Instance, TreeError};
 pub use crate::eval::Limits;
 #[cfg(feature = "snapshot")]
@@ -54,15 +59,18 @@ pub mod __private {
     pub use crate::edit::field::{Field, refuse_nta};
     pub use crate::eval::add::{Adder, AsItIs, Item};
     pub use crate::eval::climb::{Edge, Route, climb, no_equation};
-    pub use crate::eval::collect::{Ntas, Survey, Targets, Walk, root_above, topmost, walk};
+    pub use crate::eval::collect::{Record as Contributor, Survey, Targets, gather, root_above, topmost};
     pub use crate::eval::higher::{Grown, Nodes};
     pub use crate::eval::rewrite::Rewrites;
     pub use crate::eval::stack::is_calm;
     pub use crate::eval::steps::Steps;
+    pub use crate::eval::walk::{Ntas, Walk};
     pub use crate::schema::{
         Bits, ClassInfo, ComponentInfo, FieldInfo, Kind, Label, NtaInfo, Record, Room, Schema, TokenInfo,
         TypeInfo, largest, record,
     };
+    #[cfg(ag_loom)]
+    pub use crate::sync::model::start as start_model;
     pub use crate::token::{Lacks, Ops, Reference, TokenOps, drop_glue};
     pub use crate::tree::component::{Child, Children, Component, Optional, Site, Token};
     pub use crate::tree::handle::{class_of, narrow};

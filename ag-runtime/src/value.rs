@@ -26,7 +26,7 @@ use crate::tree::node::{Class, Raw, raw};
 /// # Safety
 ///
 /// Every borrow in the type is a reference to a node that `check` passes on. None can be replaced through
-/// a shared reference, and dropping the value reads none. `Data` is `Send` only if all else in it is.
+/// a shared reference, and dropping the value reads none. `Data` is `Send` or `Sync` only if all else in it is.
 #[diagnostic::on_unimplemented(
     message = "an attribute cannot keep `{Self}`",
     label = "a cached value or argument borrows nothing but nodes",

@@ -1,27 +1,23 @@
 //! An attribute of every kind, whose equations interpret the formulas of a specification.
 
-use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::ast::*;
+use crate::faults::{INJECTED, step};
 use crate::spec::{Bits, Kind, Place, Reader, Spec, Term, mask};
 
-/// The payload of an injected panic.
-pub const INJECTED: &str = "injected";
-
 /// What the vertices of one tree share. Each `Set` holds one too, so the count shows what is not dropped.
-pub type SharedRun = Rc<Run>;
+pub type SharedRun = Arc<Run>;
 
 pub struct Run {
     pub spec: Spec,
-    /// How many steps to take before each of the coming panics, the next one last.
-    pub fuses: RefCell<Vec<u32>>,
-    /// Whether `Term::Retry` catches them.
+    /// Whether `Term::Retry` catches injected panics.
     pub retries: bool,
     /// How many formulas of cached attributes have begun.
-    pub cached_runs: Cell<usize>,
+    pub cached_runs: AtomicUsize,
 }
 
 ag_runtime::aspect! {
@@ -94,36 +90,25 @@ pub fn ask(graph: &Graph, place: Place) -> Bits {
 
 fn run(vertex: &Vertex, kind: Kind) -> Bits {
     let shared = vertex.run();
-    shared.cached_runs.set(shared.cached_runs.get() + usize::from(kind.is_cached()));
-    shared.step();
+    shared.cached_runs.fetch_add(usize::from(kind.is_cached()), Ordering::Relaxed);
+    step();
     let mut equation = Equation { graph: vertex.graph(), borrowed: Vec::new() };
     let value = shared.spec.value((kind, vertex.number()), &mut equation);
     for (set, bits) in equation.borrowed {
         assert_eq!(set.bits(), bits, "a value changed while an equation borrowed it");
     }
-    shared.step();
+    step();
     value
 }
 
 fn start(vertex: &Vertex, kind: Kind) -> Bits {
-    vertex.run().step();
+    step();
     vertex.run().spec.start((kind, vertex.number()))
 }
 
 fn targets(giver: &Vertex) -> impl Iterator<Item = &Vertex> {
     let bits = run(giver, Kind::Targets);
     giver.graph().by_number().iter().copied().filter(move |target| bits >> target.number() & 1 != 0)
-}
-
-impl Run {
-    /// A point at which a panic may be injected. It bypasses the hook, which would print it.
-    fn step(&self) {
-        let mut fuses = self.fuses.borrow_mut();
-        if fuses.pop_if(|steps| *steps == 0).is_some() {
-            panic::resume_unwind(Box::new(INJECTED));
-        }
-        fuses.last_mut().into_iter().for_each(|steps| *steps -= 1);
-    }
 }
 
 /// One run of a formula, which holds on to all that it has borrowed.
@@ -186,12 +171,12 @@ impl Reader for Equation<'_> {
 /// Bits on the heap, with an equality that may panic.
 pub struct Set {
     elements: BTreeSet<u32>,
-    run: SharedRun,
+    _run: SharedRun,
 }
 
 impl Set {
     fn new(vertex: &Vertex, bits: Bits) -> Self {
-        let mut set = Self { elements: BTreeSet::new(), run: Rc::clone(vertex.run()) };
+        let mut set = Self { elements: BTreeSet::new(), _run: Arc::clone(vertex.run()) };
         set.extend([bits]);
         set
     }
@@ -211,7 +196,7 @@ impl Extend<Bits> for Set {
 
 impl PartialEq for Set {
     fn eq(&self, other: &Self) -> bool {
-        self.run.step();
+        step();
         self.elements == other.elements
     }
 }

@@ -2,18 +2,22 @@
 
 use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use ag_runtime::{EvalError, Id, Instance, New, Tree};
 use fastrand::Rng;
 
 use crate::ast::*;
-use crate::attributes::{INJECTED, Run, SharedRun, ask};
+use crate::attributes::{Run, SharedRun, ask};
+use crate::faults::{FUSES, INJECTED, race};
 use crate::generate::{Cycles, generate};
 use crate::naive::Solution;
-use crate::spec::{Kind, Place};
+use crate::spec::{Bits, Kind, Place};
 
-const DEFAULT_CASES: u64 = 500;
+/// How many cases a test runs by default.
+pub const ALONE: u64 = 500;
+pub const ON_THREADS: u64 = 100;
 
 /// Which panics are injected.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,32 +27,46 @@ pub enum Faults {
     CaughtAnywhere,
 }
 
+impl Faults {
+    fn light_fuses(self, rng: &mut Rng) {
+        let count = if self == Self::None { 0 } else { rng.usize(..8) };
+        let longest = 4 << rng.u32(..5);
+        FUSES.set((0..count).map(|_| rng.u32(..longest)).collect());
+    }
+}
+
 /// The stack is so small that many evaluations continue on a new segment.
 pub fn check(cycles: Cycles, faults: Faults) {
     let thread = std::thread::Builder::new().stack_size(256 << 10);
-    thread.spawn(move || run_cases(cycles, faults)).unwrap().join().unwrap();
+    thread.spawn(move || run_cases(cycles, faults, ALONE, Case::play)).unwrap().join().unwrap();
+}
+
+/// The same, where many threads read each cold tree.
+pub fn check_on_threads(cycles: Cycles, faults: Faults) {
+    run_cases(cycles, faults, ON_THREADS, Case::play_on_threads);
 }
 
 /// The seeds of the cases to run.
-pub fn seeds() -> std::ops::Range<u64> {
+pub fn seeds(cases: u64) -> std::ops::Range<u64> {
     let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("it is a number"));
     let first = setting("AG_SEED").unwrap_or(0);
-    first..first + setting("AG_CASES").unwrap_or(DEFAULT_CASES)
+    first..first + setting("AG_CASES").unwrap_or(cases)
 }
 
-fn run_cases(cycles: Cycles, faults: Faults) {
-    for seed in seeds() {
+fn run_cases(cycles: Cycles, faults: Faults, cases: u64, play: fn(Case)) {
+    for seed in seeds(cases) {
         let case = Case::new(seed, cycles, faults);
-        let run = Rc::clone(&case.run);
-        if panic::catch_unwind(AssertUnwindSafe(|| case.play())).is_err() {
+        let run = Arc::clone(&case.run);
+        if panic::catch_unwind(AssertUnwindSafe(|| play(case))).is_err() {
             let formulas = run.spec.formulas.iter().map(|(place, terms)| format!("\n{place:?} = {terms:?}"));
             panic!("AG_SEED={seed} fails; parents {:?}{}", run.spec.parents, String::from_iter(formulas));
         }
-        assert_eq!(Rc::strong_count(&run), 1, "AG_SEED={seed}: values or tokens outlive their tree");
+        assert_eq!(Arc::strong_count(&run), 1, "AG_SEED={seed}: values or tokens outlive their tree");
     }
 }
 
 struct Case {
+    seed: u64,
     rng: Rng,
     faults: Faults,
     run: SharedRun,
@@ -62,17 +80,17 @@ impl Case {
     fn new(seed: u64, cycles: Cycles, faults: Faults) -> Self {
         fn build(b: Builder<'_>, run: &SharedRun, parent: Option<usize>) -> Vec<New<Vertex>> {
             let vertex =
-                |at: usize| b.vertex(at, run.spec.is_open[at], Rc::clone(run), build(b, run, Some(at)));
+                |at: usize| b.vertex(at, run.spec.is_open[at], Arc::clone(run), build(b, run, Some(at)));
             run.spec.kids(parent).map(vertex).collect()
         }
 
         let mut rng = Rng::with_seed(seed);
         let (spec, places) = generate(&mut rng, cycles);
         let (solution, retries) = (Solution::new(&spec), faults == Faults::CaughtAnywhere);
-        let run = Rc::new(Run { spec, fuses: Default::default(), retries, cached_runs: Default::default() });
+        let run = Arc::new(Run { spec, retries, cached_runs: Default::default() });
         let mut tree = Tree::<ASTNode>::new();
         let root = tree.add_root(tree.build().graph(build(tree.build(), &run, None)));
-        Self { rng, faults, run, places, solution, tree, root }
+        Self { seed, rng, faults, run, places, solution, tree, root }
     }
 
     fn play(mut self) {
@@ -82,31 +100,68 @@ impl Case {
             }
             self.rng.shuffle(&mut self.places);
             for place in self.places.clone() {
-                self.light_fuses();
+                self.faults.light_fuses(&mut self.rng);
                 if self.rng.u8(..12) == 0 { self.eval_all(place) } else { self.read(place) }
             }
-            self.tree.clear_caches();
-            let holders = 2 + self.run.spec.vertices().len();
-            assert_eq!(Rc::strong_count(&self.run), holders, "values outlive `clear_caches`");
+            self.clear();
         }
     }
 
-    fn light_fuses(&mut self) {
-        let count = if self.faults == Faults::None { 0 } else { self.rng.usize(..8) };
-        let longest = 4 << self.rng.u32(..5);
-        self.run.fuses.replace((0..count).map(|_| self.rng.u32(..longest)).collect());
+    /// The owner reads some places before the threads, and all of them afterwards.
+    fn play_on_threads(mut self) {
+        for _ in 0..2 {
+            self.rng.shuffle(&mut self.places);
+            self.places.iter().take(self.rng.usize(..3)).for_each(|&place| self.read(place));
+            let cx = self.tree.concurrent().threads(self.rng.usize(1..5));
+            let outcomes = race(self.seed, &mut self.rng, |mut rng| {
+                let mut read = || {
+                    let place = self.places[rng.usize(..self.places.len())];
+                    self.faults.light_fuses(&mut rng);
+                    match attribute(place.0).filter(|_| rng.u8(..12) == 0) {
+                        Some(attr) => (place, None, cx.eval_all(self.root, [attr]).err()),
+                        None => match cx.eval(self.root, |graph| ask(graph, place)) {
+                            Ok(value) => (place, Some(value), None),
+                            Err(error) => (place, None, Some(error)),
+                        },
+                    }
+                };
+                [(); 4].map(|()| read())
+            });
+            drop(cx);
+            for (place, value, error) in outcomes.into_iter().flatten() {
+                value.inspect(|&value| self.check_value(place, value));
+                let asked = Vec::from_iter(self.run.spec.vertices().map(|vertex| (place.0, vertex)));
+                error.inspect(|error| self.judge(error, &asked));
+            }
+            self.places.iter().for_each(|&place| self.read(place));
+            self.clear();
+        }
+    }
+
+    fn clear(&mut self) {
+        self.tree.clear_caches();
+        let holders = 2 + self.run.spec.vertices().len();
+        assert_eq!(Arc::strong_count(&self.run), holders, "values outlive `clear_caches`");
+    }
+
+    fn check_value(&self, place: Place, value: Bits) {
+        assert!(!self.solution.is_faulty(place), "{place:?} has a value in spite of a cycle");
+        assert_eq!(value, self.solution.value(place), "{place:?}");
     }
 
     fn read(&self, place: Place) {
         let read = || self.tree.eval(self.root, |graph| ask(graph, place));
         match read() {
             Ok(value) => {
-                assert!(!self.solution.is_faulty(place), "{place:?} has a value in spite of a cycle");
-                assert_eq!(value, self.solution.value(place), "{place:?}");
-                self.run.fuses.take();
-                let runs = self.run.cached_runs.get();
+                self.check_value(place, value);
+                FUSES.take();
+                let runs = self.run.cached_runs.load(Ordering::Relaxed);
                 assert_eq!(read(), Ok(value), "{place:?}, read again");
-                assert_eq!(self.run.cached_runs.get(), runs, "reading {place:?} again ran a cached equation");
+                assert_eq!(
+                    self.run.cached_runs.load(Ordering::Relaxed),
+                    runs,
+                    "reading {place:?} again ran a cached equation"
+                );
             }
             Err(error) => self.judge(&error, &[place]),
         }
@@ -121,18 +176,22 @@ impl Case {
         if let Err(error) = self.tree.eval_all(Id::of(top), [attr]) {
             return self.judge(&error, &places);
         }
-        self.run.fuses.take();
-        let runs = self.run.cached_runs.get();
+        FUSES.take();
+        let runs = self.run.cached_runs.load(Ordering::Relaxed);
         for place in places {
             assert!(!self.solution.is_faulty(place), "`eval_all` hid the cycle that {place:?} needs");
             self.read(place);
         }
-        assert_eq!(self.run.cached_runs.get(), runs, "`eval_all` left a cache of {kind:?} empty");
+        assert_eq!(
+            self.run.cached_runs.load(Ordering::Relaxed),
+            runs,
+            "`eval_all` left a cache of {kind:?} empty"
+        );
     }
 
     /// Reads the attributes that start without a cache until they get one.
     fn wear_out_meters(&self) {
-        self.run.fuses.take();
+        FUSES.take();
         let mut places = self.places.clone();
         places.retain(|&(kind, _)| matches!(kind, Kind::Subtree | Kind::Masked(_) | Kind::Passed));
         places.retain(|&place| !self.solution.is_faulty(place));

@@ -12,11 +12,12 @@ mod ast {
 mod attributes;
 mod check;
 mod derived;
+mod faults;
 mod generate;
 mod naive;
 mod spec;
 
-use crate::check::{Faults, check};
+use crate::check::{Faults, check, check_on_threads};
 use crate::generate::Cycles;
 
 #[test]
@@ -42,4 +43,19 @@ fn exactly_the_reads_that_need_an_undeclared_cycle_report_one() {
 #[test]
 fn panics_neither_hide_nor_invent_an_undeclared_cycle() {
     check(Cycles::Any, Faults::CaughtAnywhere);
+}
+
+#[test]
+fn threads_get_the_least_fixed_point() {
+    check_on_threads(Cycles::Legal, Faults::None);
+}
+
+#[test]
+fn threads_get_the_least_fixed_point_in_spite_of_panics() {
+    check_on_threads(Cycles::Legal, Faults::CaughtAnywhere);
+}
+
+#[test]
+fn threads_report_exactly_the_undeclared_cycles_that_they_need() {
+    check_on_threads(Cycles::Any, Faults::CaughtOutside);
 }

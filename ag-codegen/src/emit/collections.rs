@@ -2,10 +2,12 @@
 
 use ag_core::model::Definition;
 use ag_core::plan::Gathering;
+use ag_core::syntax::aspect::Caching;
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 
 use super::{Emitter, bits, exhaustive, number, pattern};
+use crate::expand::types::{Passing, passing};
 use crate::symbols::Symbol;
 
 impl Emitter<'_, '_> {
@@ -15,45 +17,57 @@ impl Emitter<'_, '_> {
         let Definition::Collection { contributions, .. } = &declared.definition else {
             unreachable!("it has a gathering")
         };
-        let add = |contribution: usize| {
+        let add = |contribution: usize, collection: TokenStream| {
             let contribution = self.symbol(self.model.contributions[contribution].written, Symbol::Body);
-            quote!(#contribution(__rt::down(__at), &mut __value))
+            quote!(#contribution(__rt::down(__at), #collection))
         };
+        let values = contributions.iter().filter(|&&it| self.model.contributions[it].nta.is_none());
+        let arms = values.map(|&it| (number(it).into_token_stream(), add(it, quote!(&mut __value))));
+        let add_one = exhaustive(&quote!(__contribution), arms.collect());
+        let start = self.symbol(declared.written, Symbol::Body);
+        let start = quote!(#start(__rt::down(__node), ()));
+        let is_list = declared.syntax.caching != Caching::Uncached
+            && matches!(passing(&declared.syntax.result), Passing::Slice(..));
         let fill = match gathering.survey {
-            None => self.walk(gathering, add),
+            // Threads can each fill a part of a list. Other collections are filled from a list of contributors.
+            None if is_list => {
+                let step = self.walk(gathering, |contribution| add(contribution, quote!(__found)));
+                return quote!(__rt::gather(__node, #start, #step));
+            }
+            None => {
+                let records = self.records(attribute);
+                quote!(for __rt::Contributor { node: __at, contribution: __contribution, .. } in #records { #add_one })
+            }
             Some(survey) => {
                 let (root, survey) =
                     (self.root(attribute), Self::read(&self.inner_unit(survey), &quote!(__root), None));
-                let arms = contributions
-                    .iter()
-                    .filter(|&&it| self.model.contributions[it].nta.is_none())
-                    .map(|&contribution| {
-                        let number = number(contribution);
-                        (quote!(#number), add(contribution))
-                    });
-                let add = exhaustive(&quote!(__contribution), arms.collect());
                 quote! {
                     let __root = #root;
                     let __survey: &__rt::Survey<'_> = #survey;
-                    for (__at, __contribution) in __survey.of(__node) { #add }
+                    for (__at, __contribution) in __survey.of(__node) { #add_one }
                 }
             }
         };
-        let start = self.symbol(declared.written, Symbol::Body);
-        quote!(let mut __value = #start(__rt::down(__node), ()); #fill __value)
+        quote!(let mut __value = #start; #fill __value)
     }
 
     /// Computes the survey of a collection for the root `__node`.
     pub(super) fn survey(&self, attribute: usize) -> TokenStream {
-        let walk = self.walk(self.gathering(attribute), |id| {
+        let records = self.records(attribute);
+        quote!(__rt::Survey::new(#records))
+    }
+
+    /// Lists the contributions below `__node`.
+    fn records(&self, attribute: usize) -> TokenStream {
+        let step = self.walk(self.gathering(attribute), |id| {
             let (contribution, number) = (&self.model.contributions[id], number(id));
             let targets = self.symbol(contribution.written, Symbol::Targets);
             match contribution.syntax.target {
-                Some(_) => quote!(#targets(__rt::down(__at), __survey.targets(__at, #number))),
-                None => quote!(__survey.record(__at, #number, __node)),
+                Some(_) => quote!(#targets(__rt::down(__at), __rt::Targets::new(__found, __at, #number))),
+                None => quote!(__found.push(__rt::Contributor::new(__at, #number, __walk.root))),
             }
         });
-        quote!(let mut __survey = <__rt::Survey as ::core::default::Default>::default(); #walk __survey)
+        quote!(__rt::gather(__node, ::std::vec::Vec::<__rt::Contributor<'_>>::new(), #step))
     }
 
     fn gathering(&self, attribute: usize) -> &Gathering {
@@ -78,7 +92,7 @@ impl Emitter<'_, '_> {
         quote!(__rt::topmost(__node, #route, &#unit.label, (|__class| ::core::matches!(__class, #numbers), #names)))
     }
 
-    /// Walks from `__node`, and runs `make` on `__at` for each contribution whose condition holds there.
+    /// A closure that goes on with a walk, and runs `make` on `__at` for each contribution whose condition holds there.
     fn walk(&self, gathering: &Gathering, make: impl Fn(usize) -> TokenStream) -> TokenStream {
         let arms = gathering.visits.iter().map(|visit| {
             let when = |id: usize, made: TokenStream| {
@@ -104,6 +118,6 @@ impl Emitter<'_, '_> {
             quote!(#numbers => { #enter #(#contributions)* })
         });
         let entered = bits(gathering.entered.iter().map(|class| class.0), self.classes.ids().count());
-        quote!(const __ENTERED: __rt::Bits = #entered; __rt::walk::<ASTNode>(__node, &mut |__at, __walk| match __at.class() { #(#arms)* _ => __walk.enter::<ASTNode>(__at, __ENTERED) });)
+        quote!(|__walk, __found| { const __ENTERED: __rt::Bits = #entered; __walk.run::<ASTNode>(&mut |__at, __walk| match __at.class() { #(#arms)* _ => __walk.enter::<ASTNode>(__at, __ENTERED) }) })
     }
 }

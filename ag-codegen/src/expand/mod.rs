@@ -4,7 +4,7 @@ mod declaration;
 mod definition;
 mod derive;
 mod signature;
-mod types;
+pub(crate) mod types;
 
 use std::collections::BTreeMap;
 

@@ -41,7 +41,7 @@ pub(super) fn in_tree(ty: &Type, class: &Ident) -> Type {
 }
 
 /// How a parameter or a result is passed.
-pub(super) enum Passing<'y> {
+pub(crate) enum Passing<'y> {
     /// By value. This includes `&'static` and `&mut`.
     Value,
     /// The others have what is referred to.
@@ -53,7 +53,7 @@ pub(super) enum Passing<'y> {
     Data(&'y Type),
 }
 
-pub(super) fn passing(ty: &Type) -> Passing<'_> {
+pub(crate) fn passing(ty: &Type) -> Passing<'_> {
     let Type::Reference(reference) = ty else { return Passing::Value };
     if reference.mutability.is_some() || reference.lifetime.as_ref().is_some_and(|it| it.ident == "static") {
         return Passing::Value;

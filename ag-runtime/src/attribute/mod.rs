@@ -33,7 +33,7 @@ pub trait Typed<'t, 'a, const K: u64> {
 pub trait Declares<'t, 'a, const K: u64> {
     /// What a reader gets.
     type Out;
-    /// How the arguments and the result are passed. Each is `Send` if what a cache keeps of it is.
+    /// How the arguments and the result are passed. Each is `Send` or `Sync` if what a cache keeps of it is.
     type Parameters;
     type Result;
     /// This is where the types are checked, so that a fault in them is reported once, in the aspect.

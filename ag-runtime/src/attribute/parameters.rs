@@ -57,6 +57,9 @@ pub struct ByRef<T, S>(PhantomData<(*const T, S)>);
 // SAFETY: it has no values, and stands for the key.
 unsafe impl<X: ToOwned<Owned: Value<S, Data: Send>> + ?Sized, S> Send for ByRef<&X, S> {}
 
+// SAFETY: as above.
+unsafe impl<X: ToOwned<Owned: Value<S, Data: Sync>> + ?Sized, S> Sync for ByRef<&X, S> {}
+
 impl<T, S> Parameters for ByValue<T, S> {
     type Args = T;
 }

@@ -38,6 +38,8 @@ pub struct ByValue<T, S>(PhantomData<(*const T, S)>);
 
 // SAFETY: it has no values, and stands for a `T` in a cache.
 unsafe impl<T: Value<S, Data: Send>, S> Send for ByValue<T, S> {}
+// SAFETY: as above.
+unsafe impl<T: Value<S, Data: Sync>, S> Sync for ByValue<T, S> {}
 
 impl<T, S> Delivery for ByValue<T, S> {
     type Yield = T;
@@ -72,6 +74,9 @@ pub struct Lent<T, Owned, S>(PhantomData<(*const T, Owned, S)>);
 
 // SAFETY: it has no values, and stands for an `Owned` in a cache.
 unsafe impl<T, Owned: Value<S, Data: Send>, S> Send for Lent<T, Owned, S> {}
+
+// SAFETY: as above.
+unsafe impl<T, Owned: Value<S, Data: Sync>, S> Sync for Lent<T, Owned, S> {}
 
 impl<T, Owned, S> Delivery for Lent<T, Owned, S> {
     type Yield = Owned;

@@ -16,6 +16,7 @@ use self::slot::Entry;
 use self::table::Table;
 use crate::attribute::unit::Unit;
 use crate::tree::Core;
+use crate::tree::local::Local;
 use crate::tree::node::Raw;
 
 /// What a tree keeps for one cached attribute, outside its nodes. All zeros is an unused one.
@@ -56,7 +57,7 @@ impl Drop for Erased {
     }
 }
 
-impl Core {
+impl Local {
     /// # Safety
     ///
     /// `attribute` is the id of a unit with a cache, in this tree's grammar.
@@ -74,6 +75,13 @@ impl Core {
         }
     }
 
+    /// Like `rest`, but it changes nothing, so that workers can call it on the tree's own local.
+    #[inline]
+    unsafe fn used_rest(&self, attribute: usize) -> Option<&Rest> {
+        // SAFETY: as for `rest`.
+        unsafe { (*self.side(attribute).rest.as_ptr()).as_deref() }
+    }
+
     /// Notes that `node` has a final value in its slot of `unit`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn note_filled(&self, node: &Raw, unit: &'static Unit) {
@@ -81,7 +89,7 @@ impl Core {
         unsafe {
             let cursor = &self.side(unit.id).cursor;
             if cursor.is_full() {
-                self.extend_log(unit);
+                self.extend_log(unit, node.core());
             }
             cursor.push(node.compress());
         }
@@ -89,11 +97,11 @@ impl Core {
 
     #[cold]
     #[inline(never)]
-    fn extend_log(&self, unit: &'static Unit) {
+    fn extend_log(&self, unit: &'static Unit, core: &Core) {
         // SAFETY: a unit with slots has a side.
         let (side, rest) = unsafe { (self.side(unit.id), self.rest(unit.id)) };
         rest.unit.set(Some(unit));
-        rest.log.borrow_mut().extend(&side.cursor, self);
+        rest.log.borrow_mut().extend(&side.cursor, core);
     }
 
     /// The lines of an attribute's memo, made on first use.
@@ -121,13 +129,9 @@ impl Core {
         }
     }
 
-    /// Drops every cached value, even if dropping one panics.
-    ///
-    /// # Safety
-    ///
-    /// Nothing borrows the tree. With `Slots::Abandon`, no slot is read again.
-    pub unsafe fn clear_caches(&self, slots: Slots) {
-        let take = |attribute: usize| {
+    /// Takes what the sides own. Dropping that empties the slots.
+    fn take_sides(&self, slots: Slots) -> impl Iterator<Item = Box<Rest>> {
+        self.used_sides.take().into_iter().filter_map(move |attribute| {
             // SAFETY: `rest` has used this side.
             let side = unsafe { self.side(attribute) };
             let mut rest = side.rest.take()?;
@@ -135,8 +139,27 @@ impl Core {
             rest.log.get_mut().close(&side.cursor);
             rest.unit.update(|unit| unit.filter(|unit| slots == Slots::Reset || unit.ops.drop.is_some()));
             Some(rest)
-        };
-        drop(self.used_sides.take().into_iter().map(take).collect::<Vec<_>>());
+        })
+    }
+}
+
+impl Core {
+    /// Drops every value that the editing thread or any worker has cached, even if dropping one panics.
+    ///
+    /// # Safety
+    ///
+    /// Nothing borrows the tree, or the part whose owner has `local`. With `Slots::Abandon`, no slot is read again.
+    pub unsafe fn clear_caches(&self, local: &Local, slots: Slots) {
+        let mut taken = Vec::from_iter(local.take_sides(slots));
+        if let Some(team) = self.team.get().filter(|_| self.has_shared_values.get()) {
+            self.has_shared_values.set(false);
+            // SAFETY: no tree has parts and shared values at once.
+            unsafe { team.clear_index() };
+            for local in team.locals() {
+                local.evaluator.clear();
+                taken.extend(local.take_sides(slots));
+            }
+        }
     }
 }
 
@@ -153,7 +176,7 @@ impl Drop for Rest {
         // SAFETY: this is dropped only by `clear_caches`, which has closed the log, while the tree is alive and
         // not borrowed.
         unsafe {
-            slot::discard_all(self.log.get_mut().nodes().map(|node| Entry::of(Raw::expand(node), unit)))
+            slot::discard_all(self.log.get_mut().nodes().map(|node| Entry::of(Raw::expand(node), unit)), None)
         };
     }
 }

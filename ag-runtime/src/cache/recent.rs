@@ -10,8 +10,8 @@ use super::table::hash;
 use crate::attribute::parameters::Keyed;
 use crate::attribute::results::Cacheable;
 use crate::attribute::unit::Unit;
-use crate::eval::Evaluator;
 use crate::eval::uncached::through_meter;
+use crate::tree::Core;
 use crate::tree::node::{Owner, Raw};
 use crate::value::Check;
 
@@ -30,12 +30,11 @@ pub(crate) unsafe fn recent<P: Keyed, R: Cacheable>(
     owner: Option<Owner<'_>>,
 ) -> R::Out {
     let core = owner.map_or_else(|| node.core(), |Owner(core)| core);
-    let make =
-        || (0..core.arena.nodes().next_power_of_two().min(MOST_LINES)).map(|_| Line::new(None)).collect();
+    let make = || (0..core.nodes().next_power_of_two().min(MOST_LINES)).map(|_| Line::new(None)).collect();
     // SAFETY: the unit has a side of its own, and the nodes in keys and values are all of this tree. There is
     // at least one line.
     let line: &Line<P::Key, R::Out> = unsafe {
-        let lines = core.lines(unit.id, make);
+        let lines = core.local().lines(unit.id, make);
         lines.get_unchecked(hash::<P>(node, &args) as u32 as usize & (lines.len() - 1))
     };
     // The line is empty while the user's `Eq` runs, in case that reads this attribute.
@@ -48,7 +47,7 @@ pub(crate) unsafe fn recent<P: Keyed, R: Cacheable>(
         return value;
     }
     // SAFETY: the caller's promise.
-    unsafe { refill::<P, R>(unit, node, args, line, &core.evaluator) }
+    unsafe { refill::<P, R>(unit, node, args, line, core) }
 }
 
 /// Apart from `recent`, so that a hit saves no registers.
@@ -58,13 +57,15 @@ unsafe fn refill<P: Keyed, R: Cacheable>(
     node: &Raw,
     args: P::Args,
     line: &Line<P::Key, R::Out>,
-    evaluator: &Evaluator,
+    core: &Core,
 ) -> R::Out {
+    let lane = core.lane();
     let check = Check::result(node, &unit.label);
-    let (key, reads) = (P::key(&args, check), evaluator.fixpoint.reads());
+    let (key, reads) = (P::key(&args, check), lane.fixpoint().reads());
     // SAFETY: a unit with a memo is metered too.
     let value = unsafe { through_meter(unit, node, args, None) };
-    if evaluator.fixpoint.reads() == reads {
+    lane.worker.inspect(|worker| worker.resume());
+    if lane.fixpoint().reads() == reads {
         R::check(&value, check);
         // SAFETY: `Cacheable` promises that `Out` is `Copy`.
         line.set(Some((tag(node), key, unsafe { ptr::read(&value) })));

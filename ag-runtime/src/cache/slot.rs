@@ -4,12 +4,17 @@
 //! does not move or change until the caches are cleared. Values are stored with their lifetime erased,
 //! which `Cacheable` allows, and come back with the lifetime of the node that they are read through.
 
+use std::hash::{Hash, Hasher};
 use std::ptr::{self, with_exposed_provenance_mut as pointer};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::attribute::parameters::Keyed;
 use crate::attribute::results::Cacheable;
 use crate::attribute::unit::{Equation, Known, OnCycle, Unit};
+use crate::concurrent::worker::Worker;
 use crate::eval::demand::demand;
+use crate::sync::{self, Order};
+use crate::tree::local::Lane;
 use crate::tree::node::{Owner, Raw};
 
 /// The `Reader` of a unit that is cached in the node.
@@ -59,9 +64,10 @@ pub(crate) type Run = unsafe fn(usize, &'static Unit, bool) -> bool;
 pub(super) unsafe fn read<R: Cacheable>(base: usize, unit: &'static Unit) -> R::Out {
     // SAFETY: the caller's promise; and `demand` returns only with a value in the slot.
     unsafe {
-        if unit.at.state(base) != State::Done {
+        if unit.at.state(base, Order::Read.get()) != State::Done {
             (unit.miss)(base, unit);
         }
+        sync::reading(base + unit.at.value);
         R::lend(pointer(base + unit.at.value))
     }
 }
@@ -89,10 +95,11 @@ pub(crate) unsafe fn run<P: Keyed, R: Cacheable>(base: usize, unit: &'static Uni
         match unit.start {
             Some(start) if is_start => start.typed::<Equation<P::Args, R::Yield>>()(node, P::args(key)),
             Some(fallback) if unit.on_cycle == OnCycle::FallsBack => {
-                let reads = node.core().evaluator.fixpoint.reads();
+                let fixpoint = node.core().lane().fixpoint();
+                let reads = fixpoint.reads();
                 let value = unit.compute.typed::<Equation<P::Args, R::Yield>>()(node, P::args(key));
                 // What it has read is unfinished only if that leads back here.
-                let is_on_cycle = node.core().evaluator.fixpoint.reads() != reads;
+                let is_on_cycle = fixpoint.reads() != reads;
                 if is_on_cycle {
                     fallback.typed::<Equation<P::Args, R::Yield>>()(node, P::args(key))
                 } else {
@@ -106,7 +113,11 @@ pub(crate) unsafe fn run<P: Keyed, R: Cacheable>(base: usize, unit: &'static Uni
     // SAFETY: the state says whether the slot is full. The equation may have filled it by reading itself;
     // whatever borrowed that approximation ran inside the equation, and has returned (see `fixpoint`).
     unsafe {
-        match entry.state() {
+        let state = entry.state();
+        if state != State::Done {
+            sync::writing(base + at.value);
+        }
+        match state {
             State::Empty | State::Running => slot.write(new),
             State::Provisional if unit.on_cycle == OnCycle::Waits => {
                 drop(slot.replace(new));
@@ -129,9 +140,14 @@ impl Offsets {
     }
 
     #[inline]
-    unsafe fn state(&self, base: usize) -> State {
+    unsafe fn state(&self, base: usize, order: Ordering) -> State {
         // SAFETY: the caller's `base` has a state byte here.
-        match unsafe { pointer::<u8>(base + self.state).read() } >> self.shift & 3 {
+        self.decode(unsafe { sync::states(base + self.state) }.load(order))
+    }
+
+    #[inline(always)]
+    fn decode(&self, states: u8) -> State {
+        match states >> self.shift & 3 {
             0 => State::Empty,
             1 => State::Running,
             2 => State::Provisional,
@@ -145,6 +161,21 @@ impl Offsets {
 pub(crate) struct Entry {
     pub base: usize,
     pub unit: &'static Unit,
+}
+
+impl PartialEq for Entry {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.base, self.unit.id) == (other.base, other.unit.id)
+    }
+}
+
+impl Eq for Entry {}
+
+impl Hash for Entry {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.base, self.unit.id).hash(state);
+    }
 }
 
 impl Entry {
@@ -167,26 +198,59 @@ impl Entry {
         self.unit.start.is_some()
     }
 
+    /// For a thread that owns the slot, or has read its value.
     #[inline]
     pub fn state(self) -> State {
         // SAFETY: an entry names a live node or row.
-        unsafe { self.unit.at.state(self.base) }
+        unsafe { self.unit.at.state(self.base, Ordering::Relaxed) }
+    }
+
+    #[inline(always)]
+    fn states<'t>(self) -> &'t sync::AtomicU8 {
+        // SAFETY: an entry names a live node or row.
+        unsafe { sync::states(self.base + self.unit.at.state) }
+    }
+
+    /// Takes an empty slot for this worker.
+    #[inline(always)]
+    pub fn claim(self) -> bool {
+        let at = &self.unit.at;
+        let run =
+            |states| (at.decode(states) == State::Empty).then(|| states | (State::Running as u8) << at.shift);
+        self.states().fetch_update(Order::Claim.get(), Ordering::Relaxed, run).is_ok()
+    }
+
+    /// The state, read by a write. So the owner's next change either comes before, or sees the caller waiting.
+    pub fn state_for_waiter(self) -> State {
+        self.unit.at.decode(self.states().fetch_or(0, Order::Announce.and(Order::Awake)))
     }
 
     /// # Safety
     ///
-    /// The invariant holds for the new state.
-    #[inline]
-    pub unsafe fn set_state(self, state: State) {
-        let (byte, shift) = (pointer::<u8>(self.base + self.unit.at.state), self.unit.at.shift);
-        // SAFETY: an entry names a live node or row.
-        unsafe { *byte = *byte & !(3 << shift) | (state as u8) << shift };
+    /// The invariant holds for the new state. `worker` is the thread's, and owns the slot.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub unsafe fn set_state(self, state: State, worker: Option<&Worker<'_>>) {
+        // Relaxed: only this thread writes these two bits.
+        let (old, shift) = (self.states().load(Ordering::Relaxed), self.unit.at.shift);
+        let new = old & !(3 << shift) | (state as u8) << shift;
+        match worker {
+            None => self.states().store(new, Ordering::Relaxed),
+            Some(_) if old == new => {}
+            Some(worker) => {
+                self.states().fetch_xor(old ^ new, Order::Publish.and(Order::Notice));
+                if matches!(state, State::Empty | State::Done) {
+                    worker.crew.control.waits.wake(self);
+                }
+            }
+        }
     }
 
-    /// Where this slot keeps its number in a fixed point, if it has room for one.
+    /// Where this slot keeps its number in a fixed point, if it has room for one. Relaxed suffices: a thread
+    /// believes the number only if its own list of members agrees.
     #[inline]
-    pub fn member(self) -> Option<*mut u32> {
-        self.unit.at.member.map(|offset| pointer(self.base + offset))
+    pub fn member<'t>(self) -> Option<&'t AtomicU32> {
+        // SAFETY: an entry names a live node or row, which has room there.
+        self.unit.at.member.map(|offset| unsafe { &*pointer(self.base + offset) })
     }
 
     /// Runs the equation, and returns whether the slot has a new value.
@@ -211,7 +275,7 @@ impl Entry {
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn is_outdated_by(self, new: *const u8) -> bool {
         // A nested run has just computed the same, and its readers may hold nodes that it has built.
-        if !self.is_circular() && !self.node().core().evaluator.fixpoint.is_stale(self) {
+        if !self.is_circular() && !self.node().core().lane().fixpoint().is_stale(self) {
             return false;
         }
         match self.unit.ops.equal {
@@ -235,29 +299,47 @@ impl Entry {
     ///
     /// The slot holds a value, and is not `Done` yet.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub unsafe fn publish(self) {
+    pub unsafe fn publish(self, lane: Lane<'_>) {
         // SAFETY: the caller's promise.
-        unsafe { self.set_state(State::Done) };
+        unsafe { self.set_state(State::Done, lane.worker) };
         if self.unit.at.row.is_none() {
-            self.node().core().note_filled(self.node(), self.unit);
+            lane.local.note_filled(self.node(), self.unit);
         }
     }
 
-    /// Empties the slot.
+    /// Drops the value, and leaves the state as it is.
     ///
     /// # Safety
     ///
-    /// Nothing borrows the value.
+    /// There is a value that nothing borrows, and the state does not say so by the time it is next read.
     #[inline]
-    pub unsafe fn discard(self) {
-        let was_full = matches!(self.state(), State::Provisional | State::Done);
-        // SAFETY: the value is dropped once, and only if there is one.
-        unsafe {
-            self.set_state(State::Empty);
-            if let Some(drop) = self.unit.ops.drop.filter(|_| was_full) {
-                drop(pointer(self.base + self.unit.at.value));
+    pub unsafe fn drop_value(self) {
+        sync::writing(self.base + self.unit.at.value);
+        // SAFETY: the caller's promise.
+        self.unit.ops.drop.inspect(|drop| unsafe { drop(pointer(self.base + self.unit.at.value)) });
+    }
+
+    /// Empties a full slot. A worker keeps it if it is still running the equation further up.
+    ///
+    /// # Safety
+    ///
+    /// Nothing borrows the value. `worker` is as for `set_state`.
+    #[inline]
+    pub unsafe fn discard(self, worker: Option<&Worker<'_>>) {
+        struct Free<'w>(Entry, Option<&'w Worker<'w>>);
+
+        impl Drop for Free<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                let is_kept = self.1.is_some_and(|worker| worker.has_claimed(self.0));
+                // SAFETY: the value is gone, even if dropping it has panicked.
+                unsafe { self.0.set_state(if is_kept { State::Running } else { State::Empty }, self.1) };
             }
         }
+
+        let _free = Free(self, worker);
+        // SAFETY: the caller's promise. A value reads no node when it is dropped.
+        unsafe { self.drop_value() };
     }
 }
 
@@ -265,22 +347,22 @@ impl Entry {
 ///
 /// # Safety
 ///
-/// Nothing borrows their values.
-pub(crate) unsafe fn discard_all(entries: impl Iterator<Item = Entry>) {
-    struct Rest<I: Iterator<Item = Entry>>(I);
+/// As for `Entry::discard`.
+pub(crate) unsafe fn discard_all(entries: impl Iterator<Item = Entry>, worker: Option<&Worker<'_>>) {
+    struct Rest<'w, I: Iterator<Item = Entry>>(I, Option<&'w Worker<'w>>);
 
-    impl<I: Iterator<Item = Entry>> Rest<I> {
+    impl<I: Iterator<Item = Entry>> Rest<'_, I> {
         fn discard(&mut self) {
             // SAFETY: the promise made to `discard_all`.
-            self.0.by_ref().for_each(|entry| unsafe { entry.discard() });
+            self.0.by_ref().for_each(|entry| unsafe { entry.discard(self.1) });
         }
     }
 
-    impl<I: Iterator<Item = Entry>> Drop for Rest<I> {
+    impl<I: Iterator<Item = Entry>> Drop for Rest<'_, I> {
         fn drop(&mut self) {
             self.discard();
         }
     }
 
-    Rest(entries.fuse()).discard();
+    Rest(entries.fuse(), worker).discard();
 }

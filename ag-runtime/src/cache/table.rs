@@ -2,22 +2,31 @@
 //!
 //! Invariant: rows never move and are never removed, so a borrowed value outlives later insertions. The table
 //! does not know their type, so that its code is not instantiated for each signature.
+//!
+//! Workers keep their rows in tables of their own, but list them in one index that all share. They only read the
+//! tree's own index. So each row is in one index, and a look-up tries both.
 
 use std::alloc::Layout;
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::hash::Hasher;
 use std::mem::{self, MaybeUninit, offset_of};
 use std::ptr::with_exposed_provenance_mut as pointer;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
 
 use bumpalo::Bump;
+use dashmap::DashMap;
 use hashbrown::HashTable;
-use rustc_hash::FxHasher;
+use rustc_hash::{FxBuildHasher, FxHasher};
 
 use super::Erased;
 use super::slot::{Offsets, State, read};
 use crate::attribute::parameters::Keyed;
 use crate::attribute::results::Cacheable;
 use crate::attribute::unit::Unit;
+use crate::sync;
+use crate::tree::Core;
+use crate::tree::local::Local;
 use crate::tree::node::{Owner, Raw};
 use crate::value::Check;
 
@@ -28,19 +37,65 @@ pub(crate) unsafe fn table<P: Keyed, R: Cacheable>(
     args: P::Args,
     _: Option<Owner<'_>>,
 ) -> R::Out {
-    // SAFETY: the unit has a side of its own.
-    let (table, hash) = (unsafe { Table::of(unit, node) }, hash::<P>(node, &args));
+    let (core, hash) = (node.core(), hash::<P>(node, &args));
     let is_it = |row: usize| {
         // SAFETY: all rows of the table have this type, and only their cells change.
         let row = unsafe { &*pointer::<Row<P::Key, R::Kept>>(row) };
         row.node == node.address() && P::matches(&row.key, &args)
     };
-    let row = match table.find(hash, &is_it) {
-        Some(row) => row,
-        None => table.insert::<P::Key, R::Kept>(hash, node, P::key(&args, Check::result(node, &unit.label))),
+    let make =
+        |table: &Table| table.add::<P::Key, R::Kept>(node, P::key(&args, Check::result(node, &unit.label)));
+    // SAFETY: the unit has a side of its own.
+    let row = unsafe {
+        Table::find(core.home(), unit, hash, &is_it)
+            .unwrap_or_else(|| find_or_add(core, unit, hash, &is_it, &make))
     };
     // SAFETY: the unit has the offsets of such a row, which lives as long as the caches.
     unsafe { read::<R>(row, unit) }
+}
+
+/// The rows of workers, by hash, attribute, and how many others had the same before.
+pub(crate) type SharedIndex = DashMap<(u64, u32, u32), usize, FxBuildHasher>;
+
+/// For a row that is not in the tree's own index. No lock is held while `is_it` or `make` run user code.
+///
+/// # Safety
+///
+/// The unit has a side in this tree.
+unsafe fn find_or_add(
+    core: &Core,
+    unit: &Unit,
+    hash: u64,
+    is_it: &dyn Fn(usize) -> bool,
+    make: &dyn Fn(&Table) -> usize,
+) -> usize {
+    let lane = core.lane();
+    // SAFETY: the caller's promise.
+    let table = unsafe { lane.local.rest(unit.id) }.table.get_or_init(Table::default);
+    let index = core.team.get().map(|team| team.index());
+    let keys = (0..).map(|rank| (hash, unit.id as u32, rank));
+    if let Some(index) = index.filter(|_| lane.worker.is_some()) {
+        let (index, mut own) = (index.get_or_init(SharedIndex::default), None);
+        for key in keys {
+            let known = index.get(&key).map(|row| *row);
+            let row = known.unwrap_or_else(|| {
+                let own = *own.get_or_insert_with(|| make(table));
+                *index.entry(key).or_insert(own)
+            });
+            if Some(row) == own || is_it(row) {
+                return row;
+            }
+        }
+        unreachable!("the keys do not end");
+    }
+    let shared = index
+        .and_then(OnceLock::get)
+        .and_then(|index| keys.map_while(|key| index.get(&key).map(|row| *row)).find(|&row| is_it(row)));
+    shared.unwrap_or_else(|| {
+        let row = make(table);
+        table.index.borrow_mut().insert_unique(hash, (hash, row), |&(hash, _)| hash);
+        row
+    })
 }
 
 /// The hash of an attribute instance.
@@ -73,19 +128,22 @@ struct Row<K, V> {
 impl Table {
     /// # Safety
     ///
-    /// The unit has a side in the tree of `node`.
+    /// The unit has a side in `local`.
     #[inline]
-    unsafe fn of<'t>(unit: &Unit, node: &'t Raw) -> &'t Self {
+    unsafe fn find(local: &Local, unit: &Unit, hash: u64, is_it: &dyn Fn(usize) -> bool) -> Option<usize> {
         // SAFETY: the caller's promise.
-        unsafe { node.core().rest(unit.id) }.table.get_or_init(Self::default)
+        let index = &unsafe { local.used_rest(unit.id) }?.table.get()?.index;
+        // Workers cannot count borrows, so none is held while the user's `Eq` runs.
+        let nth = |rank: usize| {
+            // SAFETY: nothing else runs on this thread meanwhile, and other threads only read.
+            let rows = unsafe { &*index.as_ptr() }.iter_hash(hash);
+            rows.filter(|&&(other, _)| other == hash).nth(rank).map(|&(_, row)| row)
+        };
+        (0..).map_while(nth).find(|&row| is_it(row))
     }
 
-    #[inline]
-    fn find(&self, hash: u64, is_it: &dyn Fn(usize) -> bool) -> Option<usize> {
-        self.index.borrow().find(hash, |&(other, row)| other == hash && is_it(row)).map(|&(_, row)| row)
-    }
-
-    fn insert<K, V>(&self, hash: u64, node: &Raw, key: K) -> usize {
+    /// A new row, which is in no index yet.
+    fn add<K, V>(&self, node: &Raw, key: K) -> usize {
         unsafe fn drop_row<K, V>(row: *mut ()) {
             // SAFETY: the table passes each row back, once.
             unsafe { row.cast::<Row<K, V>>().drop_in_place() };
@@ -93,7 +151,7 @@ impl Table {
 
         let drop = if const { mem::needs_drop::<(K, V)>() } { Some(drop_row::<K, V> as _) } else { None };
         let (row, value) =
-            (self.add(hash, Layout::new::<Row<K, V>>(), drop), UnsafeCell::new(MaybeUninit::uninit()));
+            (self.room(Layout::new::<Row<K, V>>(), drop), UnsafeCell::new(MaybeUninit::uninit()));
         let (state, member) = (Cell::new(State::Empty as u8), Cell::new(0));
         // SAFETY: that is room for a row, and nothing has run since.
         unsafe { pointer::<Row<K, V>>(row).write(Row { node: node.address(), key, state, member, value }) };
@@ -101,9 +159,8 @@ impl Table {
     }
 
     /// The address of a new row, which the caller writes next.
-    fn add(&self, hash: u64, layout: Layout, drop: Option<unsafe fn(*mut ())>) -> usize {
+    fn room(&self, layout: Layout, drop: Option<unsafe fn(*mut ())>) -> usize {
         let row = self.room.alloc_layout(layout).as_ptr().expose_provenance();
-        self.index.borrow_mut().insert_unique(hash, (hash, row), |&(hash, _)| hash);
         self.owners.borrow_mut().extend(drop.map(|drop| Erased(pointer(row), drop)));
         row
     }
@@ -111,7 +168,10 @@ impl Table {
 
 impl<K, V> Drop for Row<K, V> {
     fn drop(&mut self) {
-        if self.state.get() == State::Done as u8 {
+        // SAFETY: these are the row's state bits. Relaxed: no other thread has the tree.
+        if unsafe { sync::states(self.state.as_ptr().expose_provenance()) }.load(Ordering::Relaxed)
+            == State::Done as u8
+        {
             // SAFETY: the slot is full. None is provisional, as no equation is running.
             unsafe { self.value.get_mut().assume_init_drop() };
         }

@@ -65,9 +65,9 @@ impl<G: Grammar> Tree<G> {
     /// Before changing anything, if a token holds references and is not a [`Token`](crate::Token).
     #[track_caller]
     pub fn compact(&mut self) -> IdMap {
-        self.clear_caches();
+        self.whole("compacting").forget_values();
         let (mut ids, mut referring) = (FxHashMap::default(), Vec::new());
-        ids.reserve(self.core().arena.nodes());
+        ids.reserve(self.core().nodes());
         for node in self.roots().flat_map(|root| Preorder::new(raw(root))) {
             node.info().tokens.iter().for_each(|token| _ = refers(node.info(), token));
         }
@@ -79,7 +79,7 @@ impl<G: Grammar> Tree<G> {
                 ids.insert(AnyId::of(from), AnyId::of(to));
                 referring.extend(has_references(to.info()).then(|| to.address()));
             });
-            new.core().statuses.roots.borrow_mut().push(root.compress());
+            new.core().own.statuses.roots.borrow_mut().push(root.compress());
         }
         if G::SCHEMA.has_drops {
             for old in ids.keys() {
@@ -198,7 +198,7 @@ fn copy<'s, 'd, G: Grammar>(
     mut note: impl FnMut(&'s Raw, &'d Raw),
 ) -> &'d Raw {
     // The root's copy is linked to the original, so that it needs no case of its own.
-    let (mut waiting, mut top) = (Vec::new(), Link::NONE);
+    let (arena, mut waiting, mut top) = (&into.local().arena, Vec::new(), Link::NONE);
     let mut next = Some(Job { from: root, parent: root.address(), link: &raw mut top });
     while let Some(job) = next.take().or_else(|| waiting.pop()) {
         job.from.prefetch(FAR);
@@ -207,13 +207,13 @@ fn copy<'s, 'd, G: Grammar>(
             #[cfg_attr(not(debug_assertions), inline(always))]
             |info| {
                 // SAFETY: the layout is that of the node, and the job's link is in its parent's copy.
-                let to = unsafe { copy_record(&job, info, into, tokens) };
+                let to = unsafe { copy_record(&job, info, (into, arena), tokens) };
                 for component in info.children.iter().rev() {
                     let from = Holder { host: job.from, component };
                     let mut links = pointer::<Link>(to.address() + component.field.offset);
                     if component.kind == Kind::List {
                         let len = from.links().len();
-                        let array = if len == 0 { to.address() } else { into.arena.array(len, into) };
+                        let array = if len == 0 { to.address() } else { arena.array(len, into) };
                         // SAFETY: the field is a list, whose length has been copied.
                         unsafe { (*links.cast::<Children<()>>()).array = Link::between(to.address(), array) };
                         links = pointer(array);
@@ -246,13 +246,18 @@ fn copy<'s, 'd, G: Grammar>(
 ///
 /// `info` has the layout of the job's node, and nothing borrows the job's link.
 #[cfg_attr(not(debug_assertions), inline(always))]
-unsafe fn copy_record<'d>(job: &Job<'_>, info: &ClassInfo, into: &'d Core, tokens: Tokens) -> &'d Raw {
+unsafe fn copy_record<'d>(
+    job: &Job<'_>,
+    info: &ClassInfo,
+    (into, arena): (&'d Core, &Arena),
+    tokens: Tokens,
+) -> &'d Raw {
     const HEADER: usize = size_of::<Header>();
     let (from, class) = (job.from.address(), job.from.class());
     // SAFETY: the caller's promise. The record stays a filler until it owns its tokens, so that a panic in
     // a clone drops none twice.
     unsafe {
-        let to = into.arena.record(class, info.layout, into);
+        let to = arena.record(class, info.layout, into);
         pointer::<u8>(to + HEADER)
             .copy_from_nonoverlapping(pointer(from + HEADER), info.layout.size() - HEADER);
         for states in info.states {

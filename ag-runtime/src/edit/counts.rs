@@ -2,6 +2,7 @@
 
 use std::ptr::with_exposed_provenance_mut as pointer;
 
+use crate::schema::ClassInfo;
 use crate::tree::node::Raw;
 
 /// The semantic and the source modifications of a node of a counting class.
@@ -14,19 +15,36 @@ pub fn counts(node: &Raw) -> [u32; 2] {
 
 /// Counts one change to a component of `node`, in a tree that is borrowed mutably.
 #[inline]
-pub(super) fn note(mut node: &Raw, mut is_source: bool) {
-    let schema = node.core().schema;
-    let mut info = schema.class(node.class());
-    loop {
-        if let Some(offset) = info.counts_at {
-            // SAFETY: the schema has the counts here, and nothing borrows them.
-            let count =
-                unsafe { &mut (*pointer::<[u32; 2]>(node.address() + offset))[usize::from(is_source)] };
-            *count = count.wrapping_add(1);
+pub(super) fn note(node: &Raw, is_source: bool) {
+    let changes = [u32::from(!is_source), u32::from(is_source)];
+    add(node, node.info(), changes);
+    pass_up(node, changes);
+}
+
+#[inline]
+fn add(node: &Raw, info: &ClassInfo, changes: [u32; 2]) {
+    if let Some(offset) = info.counts_at {
+        // SAFETY: the schema has the counts here, and nothing borrows them.
+        let counts = unsafe { &mut *pointer::<[u32; 2]>(node.address() + offset) };
+        *counts = [0, 1].map(|kind| counts[kind].wrapping_add(changes[kind]));
+    }
+}
+
+/// Counts the semantic and the source changes at or below `node` in the nodes above it.
+#[inline]
+pub(crate) fn pass_up(mut node: &Raw, mut changes: [u32; 2]) {
+    let core = node.core();
+    let mut info = core.schema.class(node.class());
+    while info.is_below_count {
+        let Some(parent) = node.parent() else {
+            core.part().inspect(|part| part.count(node, changes));
+            return;
+        };
+        info = core.schema.class(parent.class());
+        if info.holder(node.place()).is_some_and(|it| it.field.is_source) {
+            changes = [0, changes[0].wrapping_add(changes[1])];
         }
-        let Some(parent) = node.parent().filter(|_| info.is_below_count) else { return };
-        info = schema.class(parent.class());
-        is_source |= info.holder(node.place()).is_some_and(|it| it.field.is_source);
+        add(parent, info, changes);
         node = parent;
     }
 }

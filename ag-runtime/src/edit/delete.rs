@@ -13,6 +13,7 @@ use crate::tree::component::CLAIMED;
 use crate::tree::handle::{AnyId, Id, New};
 use crate::tree::holder::{Holder, set_parent};
 use crate::tree::node::{Class, Grammar, Link, Raw};
+use crate::tree::traverse::Preorder;
 use crate::tree::{Core, Tree};
 
 /// The place of a subtree that is given up. No handle is accepted for it.
@@ -25,6 +26,13 @@ pub(crate) struct Garbage {
     taken: RefCell<Vec<(u32, u32, u16, usize)>>,
     /// Room for the nodes of one subtree.
     doomed: RefCell<Vec<(u32, bool)>>,
+}
+
+impl Garbage {
+    pub fn absorb(&self, other: &Self) {
+        other.taken.take();
+        self.tops.borrow_mut().extend(other.tops.take());
+    }
 }
 
 impl<G: Grammar> Tree<G> {
@@ -57,7 +65,8 @@ impl<G: Grammar> Tree<G> {
             // SAFETY: the tree is borrowed mutably.
             unsafe { set_parent(node.address(), Link::NONE, 0) };
         }
-        core.parentless(id.erase(), T::NAME).map(|_| New::own(id.erase()))
+        core.note_recovered(core.parentless(id.erase(), T::NAME)?);
+        Ok(New::own(id.erase()))
     }
 }
 
@@ -90,11 +99,13 @@ impl<T: Class> New<T> {
         let core = T::Grammar::site(b).core();
         let (top, node) =
             (TreeError::or_raise(self.resolve(core)), TreeError::or_raise(core.alive(part.erase(), P::NAME)));
-        if !node.is_within(top) {
-            TreeError::Outside { class: P::NAME }.raise();
+        // Climbing from `part` could meet another thread's nodes. All that this passes is deleted anyway.
+        let mut walk = Preorder::new(top);
+        while walk.peek().is_none_or(|it| !std::ptr::eq(it, node)) {
+            walk.next().unwrap_or_else(|| TreeError::Outside { class: P::NAME }.raise());
         }
         if let Some((holder, index)) = Holder::of(node) {
-            core.garbage.taken.borrow_mut().push((
+            core.local().garbage.taken.borrow_mut().push((
                 node.compress(),
                 holder.host.compress(),
                 node.place(),
@@ -113,7 +124,7 @@ impl Core {
     fn give_up(&self, top: &Raw) {
         // SAFETY: nothing borrows a node that is not attached.
         unsafe { set_parent(top.address(), Link::NONE, GIVEN_UP) };
-        self.garbage.tops.borrow_mut().push(top.compress());
+        self.local().garbage.tops.borrow_mut().push(top.compress());
     }
 }
 
@@ -121,21 +132,21 @@ impl<'t> Edit<'t> {
     /// Frees the subtrees that have been given up.
     #[inline]
     pub fn sweep(self) {
-        if !self.core.garbage.tops.borrow().is_empty() {
+        if !self.local.garbage.tops.borrow().is_empty() {
             self.sweep_all();
         }
     }
 
     fn sweep_all(self) {
-        self.core.garbage.taken.borrow_mut().clear();
+        self.local.garbage.taken.borrow_mut().clear();
         // SAFETY: the tops are distinct nodes of this tree.
-        let tops = self.core.garbage.tops.take().into_iter().map(|top| unsafe { Raw::expand(top) });
+        let tops = self.local.garbage.tops.take().into_iter().map(|top| unsafe { Raw::expand(top) });
         self.delete_all(tops.filter(|top| top.place() == GIVEN_UP));
     }
 
     /// Puts back all that `New::extract` has taken out since the last sweep.
     pub(super) fn undo_extractions(self) {
-        for (node, host, place, index) in self.core.garbage.taken.take().into_iter().rev() {
+        for (node, host, place, index) in self.local.garbage.taken.take().into_iter().rev() {
             // SAFETY: neither has been freed, as there has been no sweep.
             let (node, host) = unsafe { (Raw::expand(node), Raw::expand(host)) };
             self.reclaim(node);
@@ -165,7 +176,7 @@ impl<'t> Edit<'t> {
     /// First makes every id stale, and only then runs the tokens' `Drop`, which may panic.
     pub(super) fn delete_all(self, tops: impl IntoIterator<Item = &'t Raw>) {
         let core = self.core;
-        let mut doomed = core.garbage.doomed.take();
+        let mut doomed = self.local.garbage.doomed.take();
         doomed.extend(tops.into_iter().map(|top| (top.compress(), false)));
         let mut done = 0;
         while let Some(&(node, _)) = doomed.get(done) {
@@ -177,7 +188,7 @@ impl<'t> Edit<'t> {
                 };
                 doomed.extend(holder.children().filter(is_held).map(|child| (child.compress(), false)));
                 // SAFETY: the node is not read again.
-                holder.array().inspect(|&array| unsafe { core.arena.free_array(array) });
+                holder.array().inspect(|&array| unsafe { self.local.arena.free_array(array) });
             }
             doomed[done].1 = core.note_deleted(node);
             done += 1;
@@ -186,10 +197,14 @@ impl<'t> Edit<'t> {
         while let Some((node, is_reusable)) = doomed.pop() {
             // SAFETY: the node's ids are stale, and no node that remains has a link to it.
             unsafe {
-                core.arena.free_record(Raw::expand(node).address(), Raw::expand(node).class(), is_reusable)
+                self.local.arena.free_record(
+                    Raw::expand(node).address(),
+                    Raw::expand(node).class(),
+                    is_reusable,
+                )
             };
         }
         doomed.shrink_to(1024);
-        core.garbage.doomed.replace(doomed);
+        self.local.garbage.doomed.replace(doomed);
     }
 }

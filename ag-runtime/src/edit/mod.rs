@@ -9,6 +9,7 @@ pub(crate) mod counts;
 pub(crate) mod delete;
 pub(crate) mod field;
 pub(crate) mod list;
+pub(crate) mod plan;
 mod replace;
 mod validate;
 
@@ -22,12 +23,14 @@ use crate::tree::Core;
 use crate::tree::component::Site;
 use crate::tree::handle::{AnyId, New};
 use crate::tree::holder::{Holder, set_parent};
+use crate::tree::local::Local;
 use crate::tree::node::{Class, Grammar, Link, Raw};
 
 /// Proof that a tree is borrowed mutably, so that all references to its nodes are the edit's own.
 #[derive(Clone, Copy)]
 pub(crate) struct Edit<'t> {
     pub core: &'t Core,
+    pub local: &'t Local,
 }
 
 /// Where a subtree is attached.
@@ -38,11 +41,19 @@ pub(crate) enum Position<'t> {
 }
 
 impl<'t> Edit<'t> {
+    #[inline]
+    pub fn new(core: &'t Core) -> Self {
+        Self { core, local: core.local() }
+    }
+
     /// Drops what the coming change could make stale: all values, and the nodes of NTAs and rewrites.
     #[inline]
     pub fn forget_values(self) {
-        self.core.evaluator.clear();
-        if !self.core.used_sides.borrow().is_empty() || !self.core.derived.is_empty() {
+        self.local.evaluator.clear();
+        if !self.local.used_sides.borrow().is_empty()
+            || !self.local.derived.is_empty()
+            || self.core.has_shared_values.get()
+        {
             self.forget_all();
         }
     }
@@ -54,7 +65,7 @@ impl<'t> Edit<'t> {
 
         impl Drop for Nodes<'_> {
             fn drop(&mut self) {
-                if !self.0.core.derived.is_empty() {
+                if !self.0.local.derived.is_empty() {
                     // SAFETY: the caches are empty, and no edit keeps a derived node.
                     self.0.delete_all(unsafe { self.0.core.give_up_derived() });
                 }
@@ -62,8 +73,9 @@ impl<'t> Edit<'t> {
         }
 
         let _nodes = Nodes(self);
+        self.local.evaluator.lineages.clear();
         // SAFETY: nothing borrows a value: no reference that an edit lends out is alive when it calls this.
-        unsafe { self.core.clear_caches(Slots::Reset) };
+        unsafe { self.core.clear_caches(self.local, Slots::Reset) };
     }
 
     pub fn builder<G: Grammar>(self) -> G::Builder<'t> {
@@ -74,7 +86,7 @@ impl<'t> Edit<'t> {
         Holder::of(node).map_or_else(
             || {
                 let root =
-                    self.core.statuses.roots.borrow().iter().rposition(|&root| root == node.compress());
+                    self.local.statuses.roots.borrow().iter().rposition(|&root| root == node.compress());
                 Position::Root(root.expect("an attached node without a parent is a root"))
             },
             |(holder, index)| Position::Child(holder, index),
@@ -89,7 +101,7 @@ impl<'t> Edit<'t> {
         let nodes = new.into_iter().map(|new| new.resolve(self.core)).collect::<Result<Vec<_>, _>>()?;
         let mut seen = FxHashSet::default();
         if nodes.len() > 1
-            && self.core.arena.has_statuses.get()
+            && self.core.has_statuses()
             && !nodes.iter().all(|node| seen.insert(node.address()))
         {
             return Err(TreeError::Attached { class: T::NAME });
@@ -116,7 +128,7 @@ impl<'t> Edit<'t> {
         match position {
             Position::Child(holder, index) => self.splice(holder, index..index + 1, new),
             Position::Root(index) => {
-                self.core
+                self.local
                     .statuses
                     .roots
                     .borrow_mut()

@@ -97,10 +97,14 @@ impl<'t> Edit<'t> {
     /// The node to replace. The result of a rewrite stands for its original.
     fn target<T: Class>(self, id: Id<T>) -> Result<&'t Raw, TreeError> {
         let node = as_built(id.resolve(self.core)?).filter(|node| T::Sort::contains(node.class()));
-        node.ok_or(TreeError::Derived { class: T::NAME })
+        let node = node.ok_or(TreeError::Derived { class: T::NAME })?;
+        if node.parent().is_none() && self.core.is_shared.get() {
+            return Err(TreeError::Partial { what: "replacing its root" });
+        }
+        Ok(node)
     }
 
-    fn replace<T: Class>(self, id: Id<T>, new: &[&'t Raw]) -> Result<New<T::Sort>, TreeError> {
+    pub(super) fn replace<T: Class>(self, id: Id<T>, new: &[&'t Raw]) -> Result<New<T::Sort>, TreeError> {
         let old = self.target(id)?;
         let position = self.position(old);
         self.check_fit(position, new)?;

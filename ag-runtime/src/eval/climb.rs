@@ -65,6 +65,7 @@ pub(crate) unsafe fn forward<A, O>(unit: &'static Unit, node: &Raw, args: A, _: 
 /// Reports that the climb from `node` reached a root.
 #[cold]
 pub fn no_equation(node: &Raw, label: &Label) -> ! {
+    node.lineage().last().inspect(|root| root.refuse_leaving());
     fail(EvalError::NoEquation { at: Instance::new(label, node) })
 }
 
@@ -88,7 +89,7 @@ impl Shortcuts {
 
 #[inline(never)]
 fn far<'t>(start: &'t Raw, route: &Route) -> &'t Raw {
-    let mut known = start.core().evaluator.shortcuts.0.borrow_mut();
+    let mut known = start.core().local().evaluator.shortcuts.0.borrow_mut();
     let known = known
         .get_or_insert_with(|| Box::new(Known { recent: [None; RECENT_LINES], exact: FxHashMap::default() }));
     let key = |node: &Raw| (route.id, node.compress());

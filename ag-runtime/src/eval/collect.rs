@@ -8,88 +8,47 @@
 
 use std::collections::hash_map::Entry;
 use std::marker::PhantomData;
-use std::ptr;
+use std::{mem, ptr};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::climb::{Route, climb};
 use super::fail;
-use super::higher::Nodes;
+use super::walk::Walk;
 use crate::attribute::results::Lent;
 use crate::attribute::types::{Shared, Types};
+use crate::concurrent::pieces::Piece;
 use crate::error::{EvalError, Instance};
-use crate::schema::{Bits, ClassInfo, Label};
-use crate::tree::node::{Class, Grammar, Is, NEAR, Raw, raw};
-use crate::tree::traverse::Preorder;
+use crate::schema::Label;
+use crate::tree::node::{Class, Is, Raw, raw};
 use crate::value::{Check, Deep, Value};
 
-/// Calls `visit` in preorder, which must have the walk enter each node.
-///
-/// There is one instance for a grammar. An optimiser inlines `visit`, and works out what each layout enters.
+/// Goes on with a walk until it pauses, and adds to what has been found.
+type Step<'t, T> = fn(&mut Walk<'t>, &mut Vec<T>);
+
+/// Adds to `found` what `step` finds from `root` on, in document order. A `T` is a [`Record`] or part of a cached value.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn walk<'t, G: Grammar>(root: &'t Raw, visit: &mut dyn FnMut(&'t Raw, &mut Walk<'t>)) {
-    let mut walk = Walk { nodes: Preorder::with_room(root), hosts: Vec::new() };
-    while let Some(node) = walk.nodes.peek() {
-        node.prefetch(NEAR);
-        visit(node, &mut walk);
-        // The root may come up again after its NTAs, and is taken as it is.
-        if G::HAS_REWRITES && walk.nodes.peek().is_some_and(|next| !ptr::eq(next, root)) {
-            walk.nodes.rewrite_next();
-        }
-    }
+pub fn gather<'t, T: 't>(root: &'t Raw, found: Vec<T>, step: Step<'t, T>) -> Vec<T> {
+    let mut piece = Found(found, step);
+    Walk::new(root).finish(&mut piece);
+    piece.0
 }
 
-pub struct Walk<'t> {
-    nodes: Preorder<'t>,
-    /// The nodes whose NTAs it is in.
-    hosts: Vec<&'t Raw>,
-}
+struct Found<'t, T>(Vec<T>, Step<'t, T>);
 
-impl<'t> Walk<'t> {
-    /// Goes on into those components of `node` whose type is in `types`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn enter<G: Grammar>(&mut self, node: &'t Raw, types: Bits) {
-        G::with_layout(
-            node.class(),
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            |info| self.enter_as(node, types, info),
-        );
+// SAFETY: by what `gather` asks of `T`.
+unsafe impl<'t, T: 't> Piece<'t> for Found<'t, T> {
+    fn step(&mut self, walk: &mut Walk<'t>) {
+        (self.1)(walk, &mut self.0);
     }
 
-    /// The same, where the layout of the node is known.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn enter_as(&mut self, node: &'t Raw, types: Bits, info: &'static ClassInfo) {
-        self.nodes.pass(node, info, |component| types.contains(component.ty as u16));
+    fn fresh(&self) -> Box<dyn Piece<'t> + 't> {
+        Box::new(Self(Vec::new(), self.1))
     }
 
-    /// Makes the NTAs that `gather` adds come next, and then `host` again, which has just been entered.
-    #[inline]
-    pub fn turn_to_ntas(&mut self, host: &'t Raw, gather: &mut dyn FnMut(&mut Ntas<'t>)) {
-        let mut ntas = Ntas::default();
-        gather(&mut ntas);
-        self.hosts.push(host);
-        ntas.tops.push(host);
-        self.nodes.insert(ntas.tops);
-    }
-
-    /// Whether the walk has come back to `host` from its NTAs. If so it moves on, in place of entering it.
-    #[inline]
-    pub fn is_back(&mut self, host: &'t Raw) -> bool {
-        let is_back = self.hosts.pop_if(|last| ptr::eq(*last, host)).is_some();
-        is_back && self.nodes.next_entering(|_| false).is_some()
-    }
-}
-
-/// The NTAs that one host has opted in, each once.
-#[derive(Default)]
-pub struct Ntas<'t> {
-    tops: Vec<&'t Raw>,
-    seen: FxHashSet<u32>,
-}
-
-impl<'t> Ntas<'t> {
-    pub fn add(&mut self, nta: impl Nodes<'t>) {
-        self.tops.extend(nta.tops().filter(|top| self.seen.insert(top.compress())));
+    unsafe fn append(&mut self, later: &mut dyn Piece<'t>) {
+        // SAFETY: the caller's promise.
+        self.0.append(unsafe { &mut (*ptr::from_mut(later).cast::<Self>()).0 });
     }
 }
 
@@ -110,57 +69,62 @@ pub fn topmost<'t>(
     (is_root, names): (impl Fn(u16) -> bool, &'static str),
 ) -> &'t Raw {
     let top = climb(node, route).child;
+    top.refuse_leaving();
     if is_root(top.class()) { top } else { no_root(node, label, names) }
 }
 
 #[cold]
 fn no_root(node: &Raw, label: &Label, root: &'static str) -> ! {
+    node.lineage().last().inspect(|top| top.refuse_leaving());
     fail(EvalError::NoRoot { at: Instance::new(label, node), root })
 }
 
 /// Who contributes to each target below one root, in order.
-#[derive(Default)]
 pub struct Survey<'t> {
     /// The first and last record of each target.
     by_target: FxHashMap<u32, (u32, u32)>,
     records: Vec<Record<'t>>,
 }
 
-struct Record<'t> {
-    contributor: &'t Raw,
-    contribution: u32,
-    /// The target's next record. The last one has 0, which cannot follow any.
-    next: u32,
+/// One contribution to one target.
+pub struct Record<'t> {
+    pub node: &'t Raw,
+    pub contribution: u32,
+    /// At first the target. In a survey it is the target's next record, or for the last 0, which cannot follow any.
+    link: u32,
+}
+
+impl<'t> Record<'t> {
+    #[inline]
+    pub fn new(node: &'t Raw, contribution: u32, target: &Raw) -> Self {
+        Self { node, contribution, link: target.compress() }
+    }
 }
 
 impl<'t> Survey<'t> {
-    /// Takes the targets of one node's contribution.
-    #[inline]
-    pub fn targets<H>(&mut self, contributor: &'t Raw, contribution: u32) -> Targets<'_, 't, H> {
-        Targets { survey: self, contributor, contribution, host: PhantomData }
-    }
-
-    /// Records a contribution to `target`, unless that was its latest already.
-    pub fn record(&mut self, contributor: &'t Raw, contribution: u32, target: &Raw) {
-        let new = self.records.len() as u32;
-        match self.by_target.entry(target.compress()) {
-            Entry::Vacant(ends) => _ = ends.insert((new, new)),
-            Entry::Occupied(mut ends) => {
-                let last = &mut self.records[ends.get().1 as usize];
-                if ptr::eq(last.contributor, contributor) && last.contribution == contribution {
-                    return;
+    /// Links the records of each target, leaving out one that repeats the last.
+    pub fn new(mut records: Vec<Record<'t>>) -> Self {
+        let mut by_target = FxHashMap::<u32, (u32, u32)>::default();
+        for new in 0..records.len() as u32 {
+            let Record { node, contribution, ref mut link } = records[new as usize];
+            match by_target.entry(mem::take(link)) {
+                Entry::Vacant(ends) => _ = ends.insert((new, new)),
+                Entry::Occupied(mut ends) => {
+                    let last = &mut records[ends.get().1 as usize];
+                    if !ptr::eq(last.node, node) || last.contribution != contribution {
+                        (last.link, ends.get_mut().1) = (new, new);
+                    }
                 }
-                (last.next, ends.get_mut().1) = (new, new);
             }
         }
-        self.records.push(Record { contributor, contribution, next: 0 });
+        Self { by_target, records }
     }
 
     /// The contributors to `target`, each with the number of its contribution.
     pub fn of(&self, target: &Raw) -> impl Iterator<Item = (&'t Raw, u32)> {
         let first = self.by_target.get(&target.compress()).map(|&(first, _)| &self.records[first as usize]);
-        std::iter::successors(first, |record| (record.next != 0).then(|| &self.records[record.next as usize]))
-            .map(|record| (record.contributor, record.contribution))
+        std::iter::successors(first, |record| (record.link != 0).then(|| &self.records[record.link as usize]))
+            .map(|record| (record.node, record.contribution))
     }
 }
 
@@ -180,17 +144,22 @@ unsafe impl Value for Survey<'_> {
 
 /// Takes the targets of a contribution to a collection that is declared on `H`.
 pub struct Targets<'s, 't, H> {
-    survey: &'s mut Survey<'t>,
+    records: &'s mut Vec<Record<'t>>,
     contributor: &'t Raw,
     contribution: u32,
     host: PhantomData<H>,
 }
 
-impl<'t, H> Targets<'_, 't, H> {
+impl<'s, 't, H> Targets<'s, 't, H> {
+    #[inline]
+    pub fn new(records: &'s mut Vec<Record<'t>>, contributor: &'t Raw, contribution: u32) -> Self {
+        Self { records, contributor, contribution, host: PhantomData }
+    }
+
     #[inline]
     pub fn one<Form>(&mut self, target: impl Target<'t, H, Form>) {
         if let Some(target) = target.node() {
-            self.survey.record(self.contributor, self.contribution, target);
+            self.records.push(Record::new(self.contributor, self.contribution, target));
         }
     }
 

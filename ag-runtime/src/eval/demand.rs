@@ -7,93 +7,144 @@
 //!
 //! The larger steps are inlined only when optimising. Otherwise each link of a chain would take stack for
 //! the variables of every step, including those it does not take.
+//!
+//! On a shared tree `concurrent/worker.rs` first makes the slot the thread's own, and then takes the same steps.
 #![allow(unsafe_code)]
 
 use std::mem;
 
-use super::fixpoint::Fixpoint;
 use super::stack::{self, Call};
 use crate::cache::slot::{Entry, State};
 use crate::error::Instance;
+use crate::tree::local::Lane;
 use crate::tree::node::FAR;
 
 /// Returns with a value in the slot, which is provisional only inside an unfinished fixed point.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn demand(entry: Entry) {
-    match entry.state() {
-        State::Empty if stack::is_calm() => first_run(entry),
-        State::Provisional if entry.is_circular() => entry.node().core().evaluator.fixpoint.read(entry),
-        _ => rarely(entry),
+    let core = entry.node().core();
+    if core.is_shared.get() { shared(entry) } else { alone(entry, Lane::alone(&core.own)) }
+}
+
+#[inline(never)]
+fn shared(entry: Entry) {
+    #[inline(never)]
+    fn in_part(entry: Entry, lane: Lane<'_>) {
+        alone(entry, lane);
+    }
+
+    let lane = entry.node().core().lane();
+    match lane.worker {
+        Some(worker) => worker.demand(entry),
+        None => in_part(entry, lane),
     }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn first_run(entry: Entry) {
-    entry.node().prefetch(FAR);
-    if entry.is_circular() {
-        while !entry.node().core().evaluator.fixpoint.solve(entry) {}
-    } else {
-        compute(entry);
+fn alone(entry: Entry, lane: Lane<'_>) {
+    match entry.state() {
+        State::Empty => begin(entry, lane),
+        State::Provisional if entry.is_circular() => lane.fixpoint().read(entry),
+        _ => revisit(entry, lane),
     }
 }
 
+/// Evaluates an instance that this thread is not at work on yet.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn begin(entry: Entry, lane: Lane<'_>) {
+    #[inline(never)]
+    fn with_room(entry: Entry, lane: Lane<'_>) {
+        let guard = if entry.is_circular() { stack::unwatched } else { stack::guarded };
+        guard(Call::cached(entry), &mut || first_run(entry, lane));
+    }
+
+    if stack::is_calm() { first_run(entry, lane) } else { with_room(entry, lane) }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn first_run(entry: Entry, lane: Lane<'_>) {
+    entry.node().prefetch(FAR);
+    if entry.is_circular() {
+        while !lane.fixpoint().solve(entry) {}
+    } else {
+        compute(entry, lane);
+    }
+}
+
+/// Reads an instance that this thread is at work on.
 #[inline(never)]
-fn rarely(entry: Entry) {
-    let fixpoint = &entry.node().core().evaluator.fixpoint;
+pub(crate) fn revisit(entry: Entry, lane: Lane<'_>) {
     match entry.state() {
-        State::Provisional | State::Done => fixpoint.read(entry),
-        State::Empty if entry.is_circular() => {
-            stack::unwatched(Call::cached(entry), &mut || first_run(entry))
-        }
-        State::Empty => stack::guarded(Call::cached(entry), &mut || first_run(entry)),
-        State::Running if entry.is_circular() => fixpoint.start(entry),
-        State::Running => stack::watched(Call::cached(entry), &mut || compute(entry)),
+        State::Provisional => lane.fixpoint().read(entry),
+        State::Running if entry.is_circular() => lane.fixpoint().start(entry),
+        State::Running => stack::watched(Call::cached(entry), &mut || compute(entry, lane)),
+        State::Empty | State::Done => unreachable!("the slot is in use"),
     }
 }
 
 /// Runs the equation of an attribute that is not circular.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn compute(entry: Entry) {
-    let fixpoint = &entry.node().core().evaluator.fixpoint;
-    let reads = begin(entry, fixpoint);
-    run(entry);
-    settle(entry, fixpoint, reads);
+pub(super) fn compute(entry: Entry, lane: Lane<'_>) {
+    let reads = mark(entry, lane);
+    run(entry, lane);
+    settle(entry, lane, reads);
 }
 
 /// Marks the slot, and returns how many approximations have been read so far.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn begin(entry: Entry, fixpoint: &Fixpoint) -> usize {
-    let reads = fixpoint.reads();
-    if entry.state() == State::Empty {
+fn mark(entry: Entry, lane: Lane<'_>) -> usize {
+    if lane.worker.is_none() && entry.state() == State::Empty {
         // SAFETY: the slot stays empty.
-        unsafe { entry.set_state(State::Running) };
+        unsafe { entry.set_state(State::Running, None) };
     }
-    reads
+    lane.fixpoint().reads()
 }
 
 /// Sets the state of a slot that `run` has just filled.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn settle(entry: Entry, fixpoint: &Fixpoint, reads: usize) {
-    if fixpoint.reads() == reads && entry.state() == State::Running {
+fn settle(entry: Entry, lane: Lane<'_>, reads: usize) {
+    if lane.fixpoint().reads() == reads && entry.state() == State::Running {
         // SAFETY: `run` has filled the slot.
-        unsafe { entry.publish() };
+        unsafe { entry.publish(lane) };
     } else {
-        fixpoint.join(entry, reads);
+        lane.fixpoint().join(entry, reads);
     }
 }
 
 /// Runs an equation and stores its value. The caller then sets the state. Returns whether the value is new.
 #[inline(always)]
-pub(super) fn run(entry: Entry) -> bool {
+pub(super) fn run(entry: Entry, lane: Lane<'_>) -> bool {
     if tracing::Level::TRACE <= tracing::level_filters::LevelFilter::current() {
         trace(entry);
     }
-    let claim = Claim(entry);
+    if let Some(worker) = lane.worker {
+        worker.poll();
+    }
+    let unwinding = Unwinding(entry);
     // SAFETY: an approximation is recomputed only when no equation borrows it (see `fixpoint`), and each
     // caller sets the state next.
     let is_new = unsafe { entry.compute() };
-    mem::forget(claim);
+    mem::forget(unwinding);
+    // SAFETY: the equation has just returned.
+    unsafe { refuse_if_interrupted(entry, lane) };
     is_new
+}
+
+/// An equation that catches an interrupt has made its value up.
+///
+/// # Safety
+///
+/// It has just stored that value, and the state is as it was.
+#[inline(always)]
+pub(super) unsafe fn refuse_if_interrupted(entry: Entry, lane: Lane<'_>) {
+    if let Some(worker) = lane.worker.filter(|worker| worker.is_interrupted()) {
+        std::hint::cold_path();
+        if entry.state() == State::Running {
+            // SAFETY: the caller's promise. A provisional value goes with its scope, or stays stale.
+            unsafe { entry.drop_value() };
+        }
+        worker.resume();
+    }
 }
 
 #[cold]
@@ -102,19 +153,22 @@ fn trace(entry: Entry) {
     tracing::trace!(attribute = entry.unit.label.name(), node = ?entry.node(), "equation runs");
 }
 
-/// Frees the slot if its equation unwinds.
-struct Claim(Entry);
+/// Frees the slot if its equation unwinds, unless a worker will.
+struct Unwinding(Entry);
 
-impl Drop for Claim {
+impl Drop for Unwinding {
     #[cold]
     #[inline(never)]
     fn drop(&mut self) {
         let (entry, node) = (self.0, self.0.node());
-        if entry.state() == State::Running {
+        let lane = node.core().lane();
+        match lane.worker {
             // SAFETY: the slot is empty in both states.
-            unsafe { entry.set_state(State::Empty) };
+            None if entry.state() == State::Running => unsafe { entry.set_state(State::Empty, None) },
+            Some(worker) if worker.is_interrupted() => return,
+            _ => {}
         }
-        let unwound = &node.core().evaluator.unwound;
+        let unwound = &lane.local.evaluator.unwound;
         unwound.set(unwound.take().or_else(|| Some(Instance::new(&entry.unit.label, node))));
     }
 }

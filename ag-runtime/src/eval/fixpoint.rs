@@ -26,6 +26,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::mem;
 use std::ops::Range;
+use std::sync::atomic::Ordering;
 
 use rustc_hash::FxHashMap;
 
@@ -34,20 +35,31 @@ use super::{demand, fail};
 use crate::attribute::unit::OnCycle;
 use crate::cache::slot::{self, Entry, State};
 use crate::error::{EvalError, Instance};
+use crate::tree::local::Lane;
 
 const NONE: u32 = u32::MAX;
 /// Most components settle within these, and are spared the search for a better order.
 const SWEEPS_AS_FINISHED: u64 = 2;
 
-/// The unfinished fixed points of one tree.
+/// The unfinished fixed points of one thread on one tree.
 #[derive(Default)]
-pub(crate) struct Fixpoint(UnsafeCell<Graph>);
+pub(super) struct Unfinished(UnsafeCell<Graph>);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Fixpoint<'t>(Lane<'t>);
+
+impl<'t> Lane<'t> {
+    #[inline(always)]
+    pub fn fixpoint(self) -> Fixpoint<'t> {
+        Fixpoint(self)
+    }
+}
 
 #[derive(Default)]
 struct Graph {
     members: Vec<Member>,
-    /// The numbers of members whose slot has no room for one, by address and attribute.
-    numbers: FxHashMap<(usize, usize), u32>,
+    /// The numbers of members whose slot has no room for one.
+    numbers: FxHashMap<Entry, u32>,
     /// The members read by the equations that are running, innermost last.
     reads: Vec<u32>,
     /// The oldest member read since the innermost circular instance began.
@@ -89,7 +101,7 @@ struct Edge {
 
 /// The sizes of the graph when a circular instance began. Dropping it undoes what has been added since.
 struct Scope<'f> {
-    fixpoint: &'f Fixpoint,
+    fixpoint: Fixpoint<'f>,
     root: u32,
     reads: usize,
     edges: usize,
@@ -97,23 +109,39 @@ struct Scope<'f> {
     oldest: u32,
 }
 
-impl Fixpoint {
+impl Fixpoint<'_> {
     /// Grows whenever the running equation reads a provisional value.
     #[inline(always)]
-    pub fn reads(&self) -> usize {
+    pub fn reads(self) -> usize {
         self.with(|graph| graph.reads.len())
+    }
+
+    /// How many members there are.
+    pub fn len(self) -> usize {
+        self.with(|graph| graph.members.len())
+    }
+
+    /// Whether `entry` is a member. This changes nothing, so that any thread may ask while this one is blocked.
+    #[inline]
+    pub fn has(self, entry: Entry) -> bool {
+        // SAFETY: `with` is not running.
+        let graph = unsafe { &*self.0.local.evaluator.unfinished.0.get() };
+        graph
+            .find(entry)
+            .and_then(|number| graph.members.get(number as usize))
+            .is_some_and(|it| it.entry == entry)
     }
 
     /// `work` runs no user code and does not call this again.
     #[inline(always)]
-    fn with<R>(&self, work: impl FnOnce(&mut Graph) -> R) -> R {
+    fn with<R>(self, work: impl FnOnce(&mut Graph) -> R) -> R {
         // SAFETY: by the above, this is the only reference.
-        work(unsafe { &mut *self.0.get() })
+        work(unsafe { &mut *self.0.local.evaluator.unfinished.0.get() })
     }
 
     /// Evaluates a circular instance whose slot is empty. Returns `false` if that must start afresh.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn solve(&self, entry: Entry) -> bool {
+    pub(super) fn solve(self, entry: Entry) -> bool {
         let scope = self.with(|graph| Scope {
             fixpoint: self,
             reads: graph.reads.len(),
@@ -123,8 +151,8 @@ impl Fixpoint {
             root: graph.add(entry),
         });
         // SAFETY: the slot stays empty.
-        unsafe { entry.set_state(State::Running) };
-        let changed = demand::run(entry);
+        unsafe { entry.set_state(State::Running, self.0.worker) };
+        let changed = demand::run(entry, self.0);
         let oldest = self.with(|graph| graph.oldest);
         if oldest == NONE && entry.member().is_some() {
             // It has read no approximation, so it is on no cycle.
@@ -133,12 +161,12 @@ impl Fixpoint {
                 graph.oldest = scope.oldest;
             });
             // SAFETY: `run` has filled the slot.
-            unsafe { entry.publish() };
+            unsafe { entry.publish(self.0) };
             mem::forget(scope);
             return true;
         }
         // SAFETY: as above.
-        unsafe { entry.set_state(State::Provisional) };
+        unsafe { entry.set_state(State::Provisional, self.0.worker) };
         self.with(|graph| graph.finish_first(scope.root, scope.reads, changed));
         if oldest < scope.root {
             scope.merge();
@@ -148,13 +176,14 @@ impl Fixpoint {
     }
 
     #[inline(never)]
-    fn converge(&self, scope: Scope<'_>, root: Entry) -> bool {
+    fn converge(self, scope: Scope<'_>, root: Entry) -> bool {
         if self.with(|graph| graph.dirty.len() > scope.dirty) {
             self.iterate(&scope);
         }
         if self.with(|graph| graph.oldest < scope.root) {
             scope.merge();
-        } else if self.with(|graph| graph.steps_end > scope.root && graph.decide_rewrites(scope.root)) {
+        } else if self.with(|graph| graph.steps_end > scope.root && graph.decide_rewrites(scope.root, self.0))
+        {
             drop(scope);
             return root.state() == State::Done;
         } else {
@@ -164,7 +193,7 @@ impl Fixpoint {
     }
 
     /// Reruns dirty members until there are none, or until the component turns out to have an older root.
-    fn iterate(&self, scope: &Scope<'_>) {
+    fn iterate(self, scope: &Scope<'_>) {
         let limit =
             self.with(|graph| graph.members[scope.root as usize].entry).node().core().limits.get().changes;
         let mut queue = self.with(|graph| mem::take(&mut graph.spare_queue));
@@ -174,7 +203,7 @@ impl Fixpoint {
             if turn >> 32 == SWEEPS_AS_FINISHED && !mem::replace(&mut is_reranked, true) {
                 self.with(|graph| graph.rank_by_readers(scope.root));
             }
-            let changed = demand::run(entry);
+            let changed = demand::run(entry, self.0);
             let changes = self.with(|graph| graph.finish_again(number, scope.reads, changed));
             if changes > limit
                 && changes - limit > self.with(|graph| graph.members.len() - scope.root as usize)
@@ -188,12 +217,13 @@ impl Fixpoint {
 
     /// Gives a circular instance that is read during its first run its start value.
     #[inline(never)]
-    pub(super) fn start(&self, entry: Entry) {
+    pub(super) fn start(self, entry: Entry) {
         let number = self.with(|graph| graph.number(entry));
         // SAFETY: the slot is empty, or filled by a nested call whose readers have returned.
         self.busy(number, entry, &mut || unsafe {
             entry.start();
-            entry.set_state(State::Provisional);
+            demand::refuse_if_interrupted(entry, self.0);
+            entry.set_state(State::Provisional, self.0.worker);
         });
         self.with(|graph| {
             // It has readers already only if the start value needed the instance, and so replaced a nested one.
@@ -204,10 +234,10 @@ impl Fixpoint {
 
     /// Reads a provisional value, after recomputing it if it is stale.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn read(&self, entry: Entry) {
+    pub(super) fn read(self, entry: Entry) {
         let number = self.with(|graph| graph.number(entry));
         if !entry.is_circular() && self.with(|graph| graph.members[number as usize].is_dirty) {
-            self.busy(number, entry, &mut || demand::compute(entry));
+            self.busy(number, entry, &mut || demand::compute(entry, self.0));
         } else {
             self.with(|graph| graph.read(number));
         }
@@ -215,14 +245,14 @@ impl Fixpoint {
 
     /// Whether an input of a member has changed since it ran.
     #[inline(never)]
-    pub fn is_stale(&self, entry: Entry) -> bool {
+    pub fn is_stale(self, entry: Entry) -> bool {
         self.with(|graph| graph.members[graph.number(entry) as usize].is_dirty)
     }
 
     /// Runs `work` for a member, and watches for a cycle if that is already under way.
     #[inline(never)]
-    fn busy(&self, number: u32, entry: Entry, work: &mut dyn FnMut()) {
-        struct Restore<'f>(&'f Fixpoint, u32, bool);
+    fn busy(self, number: u32, entry: Entry, work: &mut dyn FnMut()) {
+        struct Restore<'f>(Fixpoint<'f>, u32, bool);
 
         impl Drop for Restore<'_> {
             fn drop(&mut self) {
@@ -241,7 +271,7 @@ impl Fixpoint {
 
     /// Settles an instance that is not circular, and that has read approximations or been reentered.
     #[inline(never)]
-    pub(super) fn join(&self, entry: Entry, reads: usize) {
+    pub(super) fn join(self, entry: Entry, reads: usize) {
         self.with(|graph| {
             let known = match entry.state() {
                 State::Done => return,
@@ -250,10 +280,10 @@ impl Fixpoint {
             };
             if graph.reads.len() == reads {
                 // SAFETY: the equation has just filled the slot.
-                return unsafe { entry.publish() };
+                return unsafe { entry.publish(self.0) };
             }
             // SAFETY: as above.
-            unsafe { entry.set_state(State::Provisional) };
+            unsafe { entry.set_state(State::Provisional, self.0.worker) };
             let number = known.unwrap_or_else(|| graph.add(entry));
             graph.members[number as usize].is_dirty = false;
             graph.finish_again(number, reads, false);
@@ -282,7 +312,7 @@ impl Scope<'_> {
                     has_stale |= member.is_dirty;
                     if !member.is_dirty {
                         // SAFETY: a provisional slot is full.
-                        unsafe { member.entry.publish() };
+                        unsafe { member.entry.publish(self.fixpoint.0) };
                     }
                 }
             }
@@ -334,7 +364,7 @@ impl Drop for Scope<'_> {
             entries
         });
         // SAFETY: every equation that read these values ran inside this scope.
-        unsafe { slot::discard_all(discarded.into_iter()) };
+        unsafe { slot::discard_all(discarded.into_iter(), self.fixpoint.0.worker) };
     }
 }
 
@@ -343,9 +373,8 @@ impl Graph {
     fn add(&mut self, entry: Entry) -> u32 {
         let number = self.members.len() as u32;
         match entry.member() {
-            // SAFETY: the slot has room for a number there.
-            Some(room) => unsafe { room.write(number) },
-            None => _ = self.numbers.insert((entry.base, entry.unit.id), number),
+            Some(room) => room.store(number, Ordering::Relaxed),
+            None => _ = self.numbers.insert(entry, number),
         }
         if entry.unit.on_cycle == OnCycle::Waits {
             self.steps_end = number + 1;
@@ -365,17 +394,22 @@ impl Graph {
 
     #[inline(always)]
     fn number(&self, entry: Entry) -> u32 {
+        self.find(entry).expect("it is a member")
+    }
+
+    /// The number of `entry` if it is a member, and otherwise any or none.
+    #[inline(always)]
+    fn find(&self, entry: Entry) -> Option<u32> {
         match entry.member() {
-            // SAFETY: the slot has room for a number there.
-            Some(room) => unsafe { room.read() },
-            None => self.numbers[&(entry.base, entry.unit.id)],
+            Some(room) => Some(room.load(Ordering::Relaxed)),
+            None => self.numbers.get(&entry).copied(),
         }
     }
 
     /// In a component that has converged, makes the steps final whose rule holds. If there are none it makes all
     /// steps final, provided that this may take a fallback off its cycle. Returns whether it did either.
     #[cold]
-    fn decide_rewrites(&self, root: u32) -> bool {
+    fn decide_rewrites(&self, root: u32, lane: Lane<'_>) -> bool {
         let entries = self.members[root as usize..]
             .iter()
             .map(|it| it.entry)
@@ -386,14 +420,14 @@ impl Graph {
             decided.extend(of_kind(OnCycle::Waits));
         }
         // SAFETY: a provisional slot is full.
-        decided.iter().for_each(|entry| unsafe { entry.publish() });
+        decided.iter().for_each(|entry| unsafe { entry.publish(lane) });
         !decided.is_empty()
     }
 
     fn remove_from(&mut self, root: u32) {
         if !self.numbers.is_empty() {
             for member in &self.members[root as usize..] {
-                self.numbers.remove(&(member.entry.base, member.entry.unit.id));
+                self.numbers.remove(&member.entry);
             }
         }
         self.members.truncate(root as usize);

@@ -11,14 +11,18 @@ pub(crate) mod schedule;
 pub(crate) mod stack;
 pub(crate) mod steps;
 pub(crate) mod uncached;
+pub(crate) mod walk;
 
-use std::cell::Cell;
+use std::cell::{Cell, UnsafeCell};
 use std::panic::{self, AssertUnwindSafe};
 
 use self::climb::Shortcuts;
-use self::fixpoint::Fixpoint;
+use self::fixpoint::Unfinished;
 use self::rewrite::Lineages;
+use crate::concurrent::claims::Claims;
+use crate::concurrent::worker::Interrupted;
 use crate::error::{EvalError, Instance};
+use crate::sync;
 use crate::tree::Core;
 
 /// The points at which an evaluation that may never end is stopped with an error.
@@ -41,12 +45,13 @@ impl Default for Limits {
     }
 }
 
-/// The state of evaluation on one tree.
+/// The state of evaluation on one tree and one thread.
 #[derive(Default)]
 pub(crate) struct Evaluator {
-    pub fixpoint: Fixpoint,
+    unfinished: Unfinished,
+    pub claims: UnsafeCell<Claims>,
     shortcuts: Shortcuts,
-    lineages: Lineages,
+    pub lineages: Lineages,
     /// The innermost cached instance that the current panic has unwound.
     unwound: Cell<Option<Instance>>,
 }
@@ -55,11 +60,14 @@ impl Evaluator {
     /// Forgets what it knows of the tree's shape.
     pub fn clear(&self) {
         self.shortcuts.clear();
-        self.lineages.clear();
+    }
+
+    pub fn forget_failure(&self) {
+        self.unwound.take();
     }
 }
 
-thread_local! {
+sync::thread_local! {
     /// Whether a `catch` is waiting for this thread's faults.
     static CATCHING: Cell<bool> = const { Cell::new(false) };
 }
@@ -68,7 +76,7 @@ thread_local! {
 #[cold]
 pub(crate) fn fail(error: EvalError) -> ! {
     tracing::debug!(%error, "evaluation failed");
-    if cfg!(panic = "unwind") && CATCHING.get() {
+    if cfg!(panic = "unwind") && CATCHING.with(Cell::get) {
         panic::resume_unwind(Box::new(error));
     }
     panic!("{error}");
@@ -76,17 +84,19 @@ pub(crate) fn fail(error: EvalError) -> ! {
 
 /// Runs `work`, and returns a fault or a panic in it as an error.
 pub(crate) fn catch<R>(core: &Core, work: impl FnOnce() -> R) -> Result<R, EvalError> {
-    core.evaluator.unwound.take();
-    let outer = CATCHING.replace(true);
+    let evaluator = &core.local().evaluator;
+    evaluator.forget_failure();
+    let outer = CATCHING.with(|it| it.replace(true));
     let result = panic::catch_unwind(AssertUnwindSafe(work));
-    CATCHING.set(outer);
+    CATCHING.with(|it| it.set(outer));
     result.map_err(|payload| match payload.downcast::<EvalError>() {
         Ok(error) => *error,
+        Err(payload) if payload.is::<Interrupted>() => panic::resume_unwind(payload),
         Err(payload) => {
             let text =
                 payload.downcast_ref::<&str>().copied().or_else(|| Some(payload.downcast_ref::<String>()?));
             let message = text.unwrap_or("a value that is not text").to_owned();
-            EvalError::Panicked { within: core.evaluator.unwound.take(), message }
+            EvalError::Panicked { within: evaluator.unwound.take(), message }
         }
     })
 }

@@ -7,9 +7,9 @@
 //! it is final; `fixpoint` says when that is.
 #![allow(unsafe_code)]
 
-use std::cell::RefCell;
 use std::marker::PhantomData;
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::fail;
@@ -52,7 +52,7 @@ fn step(node: &Raw) -> Option<&Raw> {
 /// Like `final_form`, but skips the steps that an earlier call has found to be final.
 #[cold]
 fn far_form(start: &Raw) -> &Raw {
-    let lineages = &start.core().evaluator.lineages;
+    let lineages = &start.core().home().evaluator.lineages;
     let known = lineages.with(|known| known.reached.get(&start.compress()).copied());
     // SAFETY: it was compressed from a result, and those are freed only after the lineages are cleared.
     let mut node = known.map_or(start, |node| unsafe { Raw::expand(node) });
@@ -108,7 +108,7 @@ unsafe impl<G: Grammar> Cacheable for Step<'_, G> {
         unsafe {
             let node = Raw::at(node.address());
             let (top, size) = attach(result, node.above(), node.place(), Seat::of(node)?.index, unit);
-            node.core().evaluator.lineages.note(node, top, size, unit);
+            node.core().home().evaluator.lineages.note(node, top, size, unit);
             Some(top)
         }
     }
@@ -124,9 +124,10 @@ unsafe impl<G: Grammar> Cacheable for Step<'_, G> {
 
 /// Finds rules that never stop, whether they apply to their own result or to a node within it.
 ///
-/// Results that get smaller end by themselves, so only the others count.
+/// Results that get smaller end by themselves, so only the others count. Workers take turns on one chain, so they
+/// share these.
 #[derive(Default)]
-pub(super) struct Lineages(RefCell<Option<Known>>);
+pub(crate) struct Lineages(Mutex<Option<Known>>);
 
 /// Nodes are compressed.
 #[derive(Default)]
@@ -151,12 +152,12 @@ struct Lineage {
 impl Lineages {
     #[inline]
     pub fn clear(&self) {
-        self.0.take();
+        self.0.lock().take();
     }
 
     /// `work` runs no user code.
     fn with<R>(&self, work: impl FnOnce(&mut Known) -> R) -> R {
-        work(self.0.borrow_mut().get_or_insert_default())
+        work(self.0.lock().get_or_insert_default())
     }
 
     /// Notes that `node` has been rewritten to the subtree at `top`, which has `size` nodes.

@@ -4,14 +4,15 @@
 //! step then runs on one class after another, so that its branches go the same way.
 #![allow(unsafe_code)]
 
-use std::{iter, mem};
+use std::{iter, mem, ptr};
 
 use super::steps::Step;
+use super::walk::Walk;
 use crate::attribute::unit::{Declared, Unit};
+use crate::concurrent::pieces::Piece;
 use crate::error::EvalError;
 use crate::schema::Schema;
 use crate::tree::node::Raw;
-use crate::tree::traverse::Preorder;
 
 const BATCH: usize = 1024;
 
@@ -28,8 +29,8 @@ pub(crate) unsafe fn force<O>(unit: &'static Unit, nodes: &[&Raw]) {
 /// The attributes and their steps are those of the grammar of `root`, and `names` are variants of its `attr`.
 pub(crate) fn eval_all(
     root: &Raw,
-    attributes: &[Declared],
-    steps: &[Step],
+    attributes: &'static [Declared],
+    steps: &'static [Step],
     names: &[usize],
 ) -> Result<(), EvalError> {
     let asked: Vec<usize> =
@@ -49,30 +50,56 @@ pub(crate) fn eval_all(
 
     let schema = root.core().schema;
     let is_entered = entered_places(schema, &order.iter().map(|&step| &steps[step]).collect::<Vec<_>>());
-    let mut by_class: Vec<Vec<&Raw>> = vec![Vec::new(); schema.classes.len() + 1];
-    let mut walk = Preorder::new(root);
-    // Finding the next node runs its rewrites, which may fail like any equation.
-    let mut next_batch = || {
-        let mut next =
-            || walk.next_entering(|it| is_entered[usize::from(it.place)]).inspect(|_| walk.rewrite_next());
-        super::catch(root.core(), || iter::from_fn(&mut next).take(BATCH).collect::<Vec<_>>())
-    };
-    while let nodes @ [_, ..] = &next_batch()?[..] {
-        by_class.iter_mut().for_each(Vec::clear);
-        nodes.iter().for_each(|node| by_class[usize::from(node.class())].push(node));
-        for step in order.clone() {
-            if let Err(error) =
-                super::catch(root.core(), || run(attributes[step].0, &steps[step], root, &by_class))
-            {
-                if asked.contains(&step) {
-                    return Err(error);
+    let mut pass =
+        Pass { attributes, steps, asked: &asked, is_entered: &is_entered, order, by_class: Vec::new() };
+    super::catch(root.core(), || Walk::new(root).finish(&mut pass))
+}
+
+struct Pass<'t> {
+    attributes: &'static [Declared],
+    steps: &'static [Step],
+    asked: &'t [usize],
+    is_entered: &'t [bool],
+    order: Vec<usize>,
+    /// The current batch.
+    by_class: Vec<Vec<&'t Raw>>,
+}
+
+// SAFETY: it has only numbers, tables and nodes.
+unsafe impl<'t> Piece<'t> for Pass<'t> {
+    fn step(&mut self, walk: &mut Walk<'t>) {
+        let root = walk.root;
+        self.by_class.resize(root.core().schema.classes.len() + 1, Vec::new());
+        while walk.fuel > 0 && !walk.is_over() {
+            self.by_class.iter_mut().for_each(Vec::clear);
+            let next = || {
+                if walk.nodes.peek().is_some_and(|next| !ptr::eq(next, root)) {
+                    walk.nodes.rewrite_next();
                 }
-                // Nobody may need that value, so from here on it is left to whoever reads it.
-                order.retain(|&other| other != step);
-            }
+                walk.nodes.next_entering(|it| self.is_entered[usize::from(it.place)])
+            };
+            let batch = walk.fuel.min(BATCH);
+            iter::from_fn(next)
+                .take(batch)
+                .for_each(|node| self.by_class[usize::from(node.class())].push(node));
+            walk.fuel -= batch;
+            self.order.retain(|&step| {
+                let run = || run(self.attributes[step].0, &self.steps[step], root, &self.by_class);
+                if self.asked.contains(&step) {
+                    run();
+                    return true;
+                }
+                // Nobody may need a value that fails, so from here on it is left to whoever reads it.
+                super::catch(root.core(), run).is_ok()
+            });
         }
     }
-    Ok(())
+
+    fn fresh(&self) -> Box<dyn Piece<'t> + 't> {
+        Box::new(Self { order: self.order.clone(), by_class: Vec::new(), ..*self })
+    }
+
+    unsafe fn append(&mut self, _: &mut dyn Piece<'t>) {}
 }
 
 /// By place: whether one of `steps` can have work on a child there, or below it.
@@ -107,9 +134,8 @@ fn run(unit: &'static Unit, step: &Step, root: &Raw, by_class: &[Vec<&Raw>]) {
             force(nodes);
             continue;
         }
-        let is_implied = |node: &Raw| {
-            step.implied.binary_search(&node.place().into()).is_ok() && !std::ptr::eq(node, root)
-        };
+        let is_implied =
+            |node: &Raw| step.implied.binary_search(&node.place().into()).is_ok() && !ptr::eq(node, root);
         nodes.iter().filter(|node| !is_implied(node)).for_each(|&node| force(&[node]));
     }
 }

@@ -9,12 +9,14 @@
 
 use std::cell::Cell;
 use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::fail;
 use crate::attribute::unit::Unit;
 use crate::cache::slot::Entry;
 use crate::error::{EvalError, Instance};
 use crate::schema::Schema;
+use crate::sync;
 use crate::tree::node::Raw;
 
 const WINDOW: usize = 512 << 10;
@@ -36,15 +38,15 @@ pub(crate) fn allow_for(schema: &Schema) {
     THREAD.with(|thread| {
         if thread.red_zone.get() < red_zone {
             thread.red_zone.set(red_zone);
-            thread.window.set(NOWHERE);
+            thread.window.store(NOWHERE, Ordering::Relaxed);
         }
     });
 }
 
 struct Thread {
     red_zone: Cell<usize>,
-    /// The low end of the window.
-    window: Cell<usize>,
+    /// The low end of the window. Another thread may close it, under a lock that orders that.
+    window: AtomicUsize,
     /// The part of `SLACK` that is not in use.
     slack: Cell<usize>,
     /// The most that has been left of the thread's own stack.
@@ -58,7 +60,7 @@ struct Thread {
 impl Thread {
     /// How much more stack equations may take before they need a new segment.
     fn spare_room(&self) -> usize {
-        let room = stacker::remaining_stack().unwrap_or(0);
+        let room = sync::remaining_stack().unwrap_or(0);
         let mut floor = self.red_zone.get() + self.slack.get();
         if self.grown.get() == 0 {
             self.most_room.set(self.most_room.get().max(room));
@@ -68,17 +70,37 @@ impl Thread {
     }
 }
 
-thread_local! {
+sync::thread_local! {
     static THREAD: Thread = const {
         Thread {
             red_zone: Cell::new(RED_ZONE),
-            window: Cell::new(NOWHERE),
+            window: AtomicUsize::new(NOWHERE),
             slack: Cell::new(SLACK),
             most_room: Cell::new(0),
             grown: Cell::new(0),
             watch: Cell::new(ptr::null()),
         }
     };
+}
+
+/// Lets another thread send this one's next equation down the slow path.
+pub(crate) struct Window(*const AtomicUsize);
+
+// SAFETY: it points to an atomic.
+unsafe impl Send for Window {}
+
+impl Window {
+    pub fn of_thread() -> Self {
+        THREAD.with(|thread| Self(&thread.window))
+    }
+
+    /// # Safety
+    ///
+    /// Its thread is still running.
+    pub unsafe fn close(&self) {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.0 }.store(NOWHERE, Ordering::Relaxed);
+    }
 }
 
 /// An attribute instance that is about to be evaluated.
@@ -147,7 +169,7 @@ impl<'c> Frame<'c> {
 /// Whether an equation can be entered with no further check.
 #[inline(always)]
 pub fn is_calm() -> bool {
-    position().wrapping_sub(THREAD.with(|thread| thread.window.get())) < WINDOW
+    position().wrapping_sub(THREAD.with(|thread| thread.window.load(Ordering::Relaxed))) < WINDOW
 }
 
 #[inline(always)]
@@ -169,7 +191,7 @@ pub(super) fn watched(call: Call<'_>, work: &mut dyn FnMut()) {
 
 /// Runs the first evaluation of a circular instance. No call below it repeats one above it in vain.
 pub(super) fn unwatched(call: Call<'_>, work: &mut dyn FnMut()) {
-    with_room(&call, &mut |_| with_watch(None, work));
+    with_room(&call, &mut |_| with_watch(&call, None, work));
 }
 
 /// The slow path: makes room, and watches the calls in the next `reach` bytes of stack, or more if that is called for.
@@ -178,7 +200,7 @@ pub(super) fn enter(call: Call<'_>, reach: usize, work: &mut dyn FnMut()) {
     with_room(&call, &mut |segment| {
         // SAFETY: `with_watch` sets this to a frame further up the stack, and resets it as that ends.
         let caller: Option<&Frame<'_>> = unsafe { THREAD.with(|thread| thread.watch.get()).as_ref() };
-        let room = stacker::remaining_stack().unwrap_or(0);
+        let room = sync::remaining_stack().unwrap_or(0);
         // A watched call takes more stack than others, so only a part of a new segment goes to them.
         let floor =
             room.saturating_sub(reach.max(segment / 4)).min(caller.map_or(room, |caller| caller.floor));
@@ -187,7 +209,7 @@ pub(super) fn enter(call: Call<'_>, reach: usize, work: &mut dyn FnMut()) {
         if let Some(earlier) = marks.into_iter().flatten().find(|earlier| call.repeats(&earlier.call)) {
             fail(cycle(&frame, depth - earlier.depth));
         }
-        with_watch((room > floor).then_some(&frame), work);
+        with_watch(&call, (room > floor).then_some(&frame), work);
     });
 }
 
@@ -206,7 +228,7 @@ fn cycle(last: &Frame<'_>, period: usize) -> EvalError {
 }
 
 /// Runs `work` with its calls compared with `frame`, or with the window around the stack pointer.
-fn with_watch(frame: Option<&Frame<'_>>, work: &mut dyn FnMut()) {
+fn with_watch(call: &Call<'_>, frame: Option<&Frame<'_>>, work: &mut dyn FnMut()) {
     struct Restore(*const Frame<'static>);
 
     impl Drop for Restore {
@@ -214,7 +236,7 @@ fn with_watch(frame: Option<&Frame<'_>>, work: &mut dyn FnMut()) {
             THREAD.with(|thread| {
                 thread.watch.set(self.0);
                 if !self.0.is_null() {
-                    thread.window.set(NOWHERE);
+                    thread.window.store(NOWHERE, Ordering::Relaxed);
                 }
             });
         }
@@ -222,9 +244,16 @@ fn with_watch(frame: Option<&Frame<'_>>, work: &mut dyn FnMut()) {
 
     let _restore = THREAD.with(|thread| {
         let room = thread.spare_room();
-        thread.window.set(if frame.is_some() { NOWHERE } else { position() - room.min(WINDOW / 2) });
+        thread.window.store(
+            if frame.is_some() { NOWHERE } else { position() - room.min(WINDOW / 2) },
+            Ordering::Relaxed,
+        );
         Restore(thread.watch.replace(frame.map_or(ptr::null(), |frame| ptr::from_ref(frame).cast())))
     });
+    if let Some(worker) = call.node.core().lane().worker {
+        worker.crew.control.order_window();
+        worker.poll();
+    }
     work();
 }
 
@@ -241,7 +270,7 @@ fn with_room(call: &Call<'_>, work: &mut dyn FnMut(usize)) {
             THREAD.with(|thread| {
                 thread.grown.set(self.grown);
                 thread.slack.set(self.slack.checked_sub(SLACK / 8).unwrap_or(SLACK));
-                thread.window.set(NOWHERE);
+                thread.window.store(NOWHERE, Ordering::Relaxed);
             });
         }
     }

@@ -10,6 +10,7 @@ use std::ptr;
 
 use super::stack::{self, Arguments, Call};
 use crate::attribute::unit::{Equation, Known, Reader, Unit};
+use crate::sync;
 use crate::tree::node::{FAR, Owner, Raw};
 
 /// How many runs a thread makes between two visits to the tree's account.
@@ -17,7 +18,7 @@ const BATCH: u32 = 1024;
 const RUNS_PER_NODE: usize = 4;
 const METERS: usize = 64;
 
-thread_local! {
+sync::thread_local! {
     /// The runs left in the current batch. Attributes that share a meter are charged by sampling.
     static FUEL: [Cell<u32>; METERS] = const { [const { Cell::new(0) }; METERS] };
 }
@@ -84,7 +85,7 @@ fn burn(unit: &Unit) -> bool {
 unsafe fn refuel<A, O>(unit: &'static Unit, node: &Raw, args: A) -> O {
     // SAFETY: a metered unit has a side, and points to the reader of its table.
     unsafe {
-        if charge(unit, &node.core().rest(unit.id).runs, node.core().arena.nodes()) {
+        if charge(unit, &node.core().local().rest(unit.id).runs, node.core().nodes()) {
             through_meter(unit, node, args, None)
         } else {
             unit.table.typed::<Reader<A, O>>()(unit, node, args, None)

@@ -9,9 +9,8 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::ptr::with_exposed_provenance_mut as pointer;
 
-use rustc_hash::FxHashMap;
-
 use super::Core;
+use super::free::{FreeLists, Shape};
 use super::heap::{self, HUGE_PAGE, PAGE, Slab, WORD};
 use crate::schema::{ClassInfo, Schema, TokenInfo};
 
@@ -27,31 +26,38 @@ struct Filler {
 }
 
 pub(crate) struct Arena {
-    schema: &'static Schema,
+    pub(super) schema: &'static Schema,
     /// The free part of the last slab.
     next: Cell<usize>,
     end: Cell<usize>,
-    nodes: Cell<usize>,
-    /// Whether a status of these slabs may be other than zero. Nothing is freed before that.
-    pub(crate) has_statuses: Cell<bool>,
+    /// Negative for a thread that has freed more than it has built.
+    nodes: Cell<isize>,
     /// Each slab, with the end of its used part; for the last one that is `next`.
     slabs: RefCell<Vec<(Slab, usize)>>,
-    /// Compressed addresses: of records by class number, and of arrays by capacity.
-    free_records: RefCell<Vec<Vec<u32>>>,
-    free_arrays: RefCell<FxHashMap<usize, Vec<u32>>>,
+    free: RefCell<FreeLists>,
     /// The elements of lists that are still being built, innermost last.
     pub(super) pending: RefCell<Vec<u32>>,
 }
 
 impl Arena {
     pub(super) fn new(schema: &'static Schema) -> Self {
-        let (next, end, nodes, has_statuses, slabs, free_records, free_arrays, pending) = Default::default();
-        Self { schema, next, end, nodes, has_statuses, slabs, free_records, free_arrays, pending }
+        let (next, end, nodes, slabs, free, pending) = Default::default();
+        Self { schema, next, end, nodes, slabs, free, pending }
     }
 
     /// How many records are in use.
-    pub fn nodes(&self) -> usize {
+    pub fn nodes(&self) -> isize {
         self.nodes.get()
+    }
+
+    /// Takes over the count and the free lists of another arena of the tree.
+    pub fn absorb(&self, other: &Self) {
+        self.nodes.update(|nodes| nodes + other.nodes.take());
+        self.free.borrow_mut().absorb(&mut other.free.borrow_mut());
+    }
+
+    pub fn clear_statuses(&self) {
+        self.slabs.borrow_mut().iter_mut().for_each(|(slab, _)| slab.clear_statuses());
     }
 
     /// How much of its slabs the tree has used.
@@ -64,17 +70,29 @@ impl Arena {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn record(&self, class: u16, layout: Layout, owner: &Core) -> usize {
         self.nodes.set(self.nodes.get() + 1);
-        if self.has_statuses.get()
-            && let Some(free) = self.reuse(class)
-        {
-            return free;
+        if owner.has_statuses() {
+            self.record_again(class, layout, owner)
+        } else {
+            self.allocate(layout, owner)
         }
-        self.allocate(layout, owner)
     }
 
     #[inline(never)]
-    fn reuse(&self, class: u16) -> Option<usize> {
-        self.free_records.borrow_mut().get_mut(usize::from(class))?.pop().map(heap::expand)
+    fn record_again(&self, class: u16, layout: Layout, owner: &Core) -> usize {
+        let address = self.reuse(Shape::Record(class), owner).unwrap_or_else(|| self.allocate(layout, owner));
+        owner.part().inspect(|part| part.add(heap::compress(address)));
+        address
+    }
+
+    #[inline]
+    fn reuse(&self, shape: Shape, owner: &Core) -> Option<usize> {
+        let mut free = self.free.borrow_mut();
+        let addresses = &mut free.of(shape).addresses;
+        if addresses.is_empty() && owner.is_shared.get() {
+            // SAFETY: nothing borrows the tree's own lists mutably while it is shared.
+            addresses.extend(unsafe { &*owner.own.arena.free.as_ptr() }.lend(shape));
+        }
+        addresses.pop().map(heap::expand)
     }
 
     /// Drops the tokens of the node at `address`, and makes it a filler.
@@ -89,11 +107,7 @@ impl Arena {
         unsafe { Self::abandon(address, info) };
         self.nodes.set(self.nodes.get() - 1);
         if is_reusable {
-            let mut free = self.free_records.borrow_mut();
-            if free.len() <= usize::from(class) {
-                free.resize_with(usize::from(class) + 1, Vec::new);
-            }
-            free[usize::from(class)].push(heap::compress(address));
+            self.free.borrow_mut().of(Shape::Record(class)).addresses.push(heap::compress(address));
         }
         // SAFETY: a filler keeps all but the header, and no walk will drop these tokens again.
         unsafe { drop_tokens(address, info.tokens) };
@@ -114,10 +128,10 @@ impl Arena {
     pub fn array(&self, len: usize, owner: &Core) -> usize {
         // Four significant bits waste an eighth at most, and leave few sizes for the free lists.
         let capacity = len.next_multiple_of((len.next_power_of_two() / 16).max(1));
-        if self.has_statuses.get()
-            && let Some(free) = self.free_arrays.borrow_mut().get_mut(&capacity).and_then(Vec::pop)
+        if owner.has_statuses()
+            && let Some(free) = self.reuse(Shape::Array(capacity), owner)
         {
-            return heap::expand(free);
+            return free;
         }
         let layout =
             Layout::from_size_align(size_of::<Filler>() + capacity * WORD, WORD).expect("nodes are fewer");
@@ -138,11 +152,8 @@ impl Arena {
     /// `array` was returned by [`array`](Self::array), and no list has it any more.
     pub unsafe fn free_array(&self, array: usize) {
         // SAFETY: the caller's promise.
-        self.free_arrays
-            .borrow_mut()
-            .entry(unsafe { Self::capacity(array) })
-            .or_default()
-            .push(heap::compress(array));
+        let capacity = unsafe { Self::capacity(array) };
+        self.free.borrow_mut().of(Shape::Array(capacity)).addresses.push(heap::compress(array));
     }
 
     /// A new filler.
@@ -216,9 +227,6 @@ pub(crate) unsafe fn drop_tokens(address: usize, tokens: &[TokenInfo]) {
 impl Drop for Arena {
     fn drop(&mut self) {
         let slabs = self.slabs.get_mut();
-        if self.has_statuses.get() {
-            slabs.iter_mut().for_each(|(slab, _)| slab.clear_statuses());
-        }
         if !self.schema.has_drops {
             return;
         }

@@ -7,6 +7,7 @@ use std::alloc::Layout;
 use std::marker::PhantomData;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut as pointer};
 
+use super::arena::Arena;
 use super::handle::{AnyId, New};
 use super::holder::{set_index, set_parent};
 use super::list::List;
@@ -210,16 +211,16 @@ impl<'t, G: Grammar> Site<'t, G> {
     #[track_caller]
     pub fn list<T: Class>(self, elements: impl IntoIterator<Item = New<T>>) -> CheckedList<T> {
         /// The iterator may build lists of its own, and may panic; this leaves `pending` as it found it.
-        struct Pending<'t>(&'t Core, usize);
+        struct Pending<'t>(&'t Arena, usize);
 
         impl Drop for Pending<'_> {
             fn drop(&mut self) {
-                self.0.arena.pending.borrow_mut().truncate(self.1);
+                self.0.pending.borrow_mut().truncate(self.1);
             }
         }
 
-        let arena = &self.0.arena;
-        let pending = Pending(self.0, arena.pending.borrow().len());
+        let arena = &self.0.local().arena;
+        let pending = Pending(arena, arena.pending.borrow().len());
         for element in elements {
             let Checked(address, _) = self.child(element);
             arena.pending.borrow_mut().push(heap::compress(address));
@@ -241,7 +242,7 @@ impl<'t, G: Grammar> Site<'t, G> {
     /// `class` is the number of a concrete class within `T`, and has `layout`. The caller writes every component next.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn construct<T>(self, class: u16, layout: Layout) -> (usize, New<T>) {
-        let address = self.0.arena.record(class, layout, self.0);
+        let address = self.0.local().arena.record(class, layout, self.0);
         // SAFETY: a zeroed record is a root with empty caches, once it has its class and its components.
         unsafe {
             pointer::<u8>(address).write_bytes(0, layout.size());

@@ -1,105 +1,84 @@
 //! The part of a tree that all its nodes can reach.
 //!
-//! Invariant: a [`Core`] is followed in its allocation by a [`Side`] for each cached attribute, so that a
-//! cache miss finds its side at a constant offset.
+//! Invariant: while a tree is shared, nothing writes to a core but through its atomics and locks, and each thread
+//! has a [`Local`] of its own.
 
-use std::alloc::{self, Layout};
-use std::cell::{Cell, RefCell};
-use std::ops::Deref;
-use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::cell::{Cell, OnceCell};
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use super::arena::Arena;
-use super::derived::Derived;
-use super::status::Statuses;
-use crate::cache::Side;
-use crate::edit::delete::Garbage;
-use crate::eval::{Evaluator, Limits};
+use super::local::{Lane, Local, WithSides};
+use crate::concurrent::seat;
+use crate::concurrent::team::Team;
+use crate::eval::Limits;
 use crate::schema::Schema;
 
+#[repr(C)]
 pub(crate) struct Core {
     /// Never given to another tree.
     pub serial: u64,
     pub schema: &'static Schema,
     pub limits: Cell<Limits>,
-    pub evaluator: Evaluator,
-    pub arena: Arena,
-    pub statuses: Statuses,
-    pub garbage: Garbage,
-    pub derived: Derived,
-    /// The attributes whose side is in use.
-    pub used_sides: RefCell<Vec<usize>>,
+    /// Whether a status of this tree may be other than zero. Nothing is freed before that.
+    pub(super) has_statuses: AtomicBool,
+    /// Whether a [`Context`](crate::Context) has the tree.
+    pub is_shared: Cell<bool>,
+    /// Whether the team may have cached values.
+    pub has_shared_values: Cell<bool>,
+    /// What other threads have added, from the first context on.
+    pub team: OnceCell<Box<Team>>,
+    pub own: Local,
 }
 
-const _: () = assert!(align_of::<Side>() <= align_of::<Core>());
+const _: () = assert!(offset_of!(Core, own) + size_of::<Local>() == size_of::<Core>());
 
 impl Core {
-    /// # Safety
-    ///
-    /// `attribute` is the id of a unit with a cache, in this tree's grammar.
-    #[inline]
-    pub unsafe fn side(&self, attribute: usize) -> &Side {
-        debug_assert!(attribute < self.schema.cached);
-        let sides = ptr::with_exposed_provenance::<Side>(ptr::from_ref(self).addr() + size_of::<Self>());
-        // SAFETY: the invariant, and the caller's promise.
-        unsafe { &*sides.add(attribute) }
-    }
-}
-
-/// Owns a core. Nodes find it by address, so it is only ever shared.
-pub(super) struct CoreBox(NonNull<Core>);
-
-impl CoreBox {
-    pub fn new(schema: &'static Schema) -> Self {
+    pub(super) fn new(schema: &'static Schema) -> WithSides<Self> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         crate::eval::stack::allow_for(schema);
         // Relaxed: only distinctness matters.
-        let (serial, arena) = (SERIALS.fetch_add(1, Ordering::Relaxed), Arena::new(schema));
-        let (limits, evaluator, statuses, garbage, derived, used_sides) = Default::default();
-        // SAFETY: the layout is not empty, and starts with room for a core. Zeros are unused sides.
-        unsafe {
-            let core = NonNull::new(alloc::alloc_zeroed(layout(schema)).cast::<Core>());
-            let core = core.unwrap_or_else(|| alloc::handle_alloc_error(layout(schema)));
-            core.write(Core {
-                serial,
-                schema,
-                limits,
-                evaluator,
-                arena,
-                statuses,
-                garbage,
-                derived,
-                used_sides,
-            });
-            core.expose_provenance();
-            Self(core)
-        }
+        let (serial, own) = (SERIALS.fetch_add(1, Ordering::Relaxed), Local::new(schema));
+        let (limits, has_statuses, is_shared, has_shared_values, team) = Default::default();
+        let core = Self { serial, schema, limits, has_statuses, is_shared, has_shared_values, team, own };
+        // SAFETY: a core ends with its local.
+        unsafe { WithSides::new(core, schema) }
     }
-}
 
-fn layout(schema: &Schema) -> Layout {
-    let size = size_of::<Core>() + schema.cached * size_of::<Side>();
-    Layout::from_size_align(size, align_of::<Core>()).expect("a grammar has few attributes")
-}
+    /// How this thread works on the tree.
+    #[inline(always)]
+    pub fn lane(&self) -> Lane<'_> {
+        if self.is_shared.get() { seat::lane(self) } else { Lane::alone(&self.own) }
+    }
 
-impl Deref for CoreBox {
-    type Target = Core;
+    #[inline(always)]
+    pub fn local(&self) -> &Local {
+        self.lane().local
+    }
 
+    /// The local that has the roots. Workers have the tree's own, and only read it.
     #[inline]
-    fn deref(&self) -> &Core {
-        // SAFETY: the core is freed only by `drop`.
-        unsafe { self.0.as_ref() }
+    pub fn home(&self) -> &Local {
+        let lane = self.lane();
+        if lane.worker.is_some() { &self.own } else { lane.local }
+    }
+
+    /// Those of the threads that have shared the tree. None of them is at work.
+    pub fn other_locals(&self) -> impl Iterator<Item = &Local> {
+        self.team.get().into_iter().flat_map(|team| team.locals())
+    }
+
+    /// How many records are in use, without those that other threads are adding.
+    pub fn nodes(&self) -> usize {
+        let lane = self.lane();
+        let added = if self.is_shared.get() { lane.local.arena.nodes().max(0) } else { 0 };
+        (self.own.arena.nodes() + added) as usize
     }
 }
 
-impl Drop for CoreBox {
-    /// The sides own nothing by now, as the tree has cleared its caches.
+impl Drop for Core {
     fn drop(&mut self) {
-        // SAFETY: nothing borrows the core any more. It is moved out first, as dropping a token may panic.
-        drop(unsafe {
-            let core = self.0.read();
-            alloc::dealloc(self.0.as_ptr().cast(), layout(core.schema));
-            core
-        });
+        if self.has_statuses() {
+            self.other_locals().chain([&self.own]).for_each(|local| local.arena.clear_statuses());
+        }
     }
 }

@@ -29,6 +29,11 @@ impl Derived {
     pub fn is_empty(&self) -> bool {
         self.tops.borrow().is_empty()
     }
+
+    pub fn absorb(&self, other: &Self) {
+        self.tops.borrow_mut().extend(other.tops.take());
+        self.arrays.borrow_mut().extend(other.arrays.take());
+    }
 }
 
 impl Core {
@@ -51,7 +56,7 @@ impl Core {
             set_parent(top.address(), Link::between(top.address(), host.address()), place);
             index.inspect(|&index| set_index(top, index, self.schema));
         }
-        self.derived.tops.borrow_mut().push(top.compress());
+        self.local().derived.tops.borrow_mut().push(top.compress());
         Ok((top, self.note_derived(top)))
     }
 
@@ -60,8 +65,8 @@ impl Core {
         if elements.is_empty() {
             return &[];
         }
-        let array = self.arena.array(elements.len(), self);
-        self.derived.arrays.borrow_mut().push(heap::compress(array));
+        let array = self.local().arena.array(elements.len(), self);
+        self.local().derived.arrays.borrow_mut().push(heap::compress(array));
         // SAFETY: the array has room for these, and is freed only with the caches.
         unsafe {
             for (index, element) in elements.iter().enumerate() {
@@ -77,12 +82,13 @@ impl Core {
     ///
     /// Nothing refers to a derived node or list.
     pub unsafe fn give_up_derived(&self) -> impl Iterator<Item = &Raw> {
-        for array in self.derived.arrays.take() {
+        let local = self.local();
+        for array in local.derived.arrays.take() {
             // SAFETY: the caller's promise.
-            unsafe { self.arena.free_array(heap::expand(array)) };
+            unsafe { local.arena.free_array(heap::expand(array)) };
         }
         // SAFETY: no edit frees a derived node in any other way.
-        self.derived.tops.take().into_iter().map(|top| unsafe { Raw::expand(top) })
+        local.derived.tops.take().into_iter().map(|top| unsafe { Raw::expand(top) })
     }
 }
 

@@ -3,7 +3,6 @@
 //! Invariant: all slabs lie within one range of `MOST_BYTES`. So the distance between two nodes fits in
 //! 32 bits as a count of words, and the low bits of a page's address identify it in `OWNERS`.
 
-use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
@@ -94,7 +93,7 @@ impl Slab {
 
     /// Leaves the statuses zero, as the next owner expects them.
     pub fn clear_statuses(&mut self) {
-        let (first, bytes) = (status(self.start).addr(), self.bytes / STATUS_RATIO);
+        let (first, bytes) = (status(self.start), self.bytes / STATUS_RATIO);
         // Only Linux promises zeros in pages that were given back.
         if !(cfg!(target_os = "linux")
             && HEAP.lock().as_ref().is_some_and(|heap| self.give_back(heap, first, bytes)))
@@ -128,11 +127,11 @@ impl Drop for Slab {
     }
 }
 
-/// The status of the record at `address`. It is zero in a new slab.
+/// The address of the status of the record at `address`. It is zero in a new slab.
 #[inline]
-pub(super) fn status(address: usize) -> *const Cell<u16> {
+pub(super) fn status(address: usize) -> usize {
     let index = (address - BASE.load(Ordering::Relaxed)) / BYTES_PER_STATUS;
-    ptr::with_exposed_provenance(STATUSES.load(Ordering::Relaxed) + index * size_of::<u16>())
+    STATUSES.load(Ordering::Relaxed) + index * size_of::<u16>()
 }
 
 /// The tree whose slab holds `address`.

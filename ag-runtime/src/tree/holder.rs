@@ -10,6 +10,7 @@ use super::arena::Arena;
 use super::component::Children;
 use super::node::{Header, Link, Raw};
 use crate::schema::{ComponentInfo, Kind, Schema};
+use crate::sync;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Holder<'t> {
@@ -99,10 +100,11 @@ impl<'t> Holder<'t> {
                 Kind::List => {
                     let (old, list) = (self.array(), self.field::<Children<()>>());
                     if new_len > old.map_or(0, |old| Arena::capacity(old)) {
-                        let array = core.arena.array(new_len.max(2 * len), core);
+                        let arena = &core.local().arena;
+                        let array = arena.array(new_len.max(2 * len), core);
                         pointer::<Link>(array).copy_from_nonoverlapping(self.links().as_ptr(), len);
                         (*list).array = Link::between(host, array);
-                        old.inspect(|&old| core.arena.free_array(old));
+                        old.inspect(|&old| arena.free_array(old));
                     }
                     (*list).len = new_len as u32;
                     pointer((*list).array.target(self.host))
@@ -149,9 +151,10 @@ impl<'t> Holder<'t> {
 /// Nothing borrows the header of the node at `address`.
 #[inline]
 pub(crate) unsafe fn set_parent(address: usize, parent: Link, place: u16) {
-    // SAFETY: the caller's promise.
-    let header = unsafe { &mut *pointer::<Header>(address) };
-    (header.place, header.parent) = (place, parent);
+    let header = pointer::<Header>(address);
+    sync::writing(address);
+    // SAFETY: the caller's promise. Another thread that has the node's id may be reading its class.
+    unsafe { ((*header).place, (*header).parent) = (place, parent) };
 }
 
 /// # Safety

@@ -7,10 +7,12 @@ pub(crate) mod component;
 mod core;
 pub(crate) mod derived;
 pub(crate) mod dump;
+mod free;
 pub(crate) mod handle;
 pub(crate) mod heap;
 pub(crate) mod holder;
 pub(crate) mod list;
+pub(crate) mod local;
 pub(crate) mod navigate;
 pub(crate) mod node;
 pub(crate) mod order;
@@ -19,15 +21,19 @@ pub(crate) mod traverse;
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::num::NonZeroU64;
 use std::ops::Index;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use self::component::Site;
 pub(crate) use self::core::Core;
-use self::core::CoreBox;
 use self::handle::{Id, New};
+use self::local::WithSides;
 use self::node::{Class, Grammar, Raw, down, raw};
 use crate::cache::Slots;
+use crate::concurrent::parts::Part;
+use crate::concurrent::seat;
 use crate::edit::Edit;
 use crate::error::{EvalError, TreeError};
 use crate::eval::schedule;
@@ -37,22 +43,24 @@ use crate::eval::{self, Limits};
 ///
 /// Build nodes with [`build`](Self::build), hand the finished root to [`add_root`](Self::add_root), and
 /// read it as `tree[id]`. A tree may have any number of roots. It is `Send` if its tokens and cached values are,
-/// and never `Sync`.
+/// and never `Sync`: threads share it through [`concurrent`](Self::concurrent).
 pub struct Tree<G: Grammar> {
-    core: CoreBox,
+    core: ManuallyDrop<WithSides<Core>>,
+    /// For a view, which does not own the core, the serial number of its part.
+    part: Option<NonZeroU64>,
     grammar: PhantomData<G>,
 }
 
 impl<G: Grammar> Tree<G> {
     /// A tree with no nodes.
     pub fn new() -> Self {
-        Self { core: CoreBox::new(G::SCHEMA), grammar: PhantomData }
+        Self { core: ManuallyDrop::new(Core::new(G::SCHEMA)), part: None, grammar: PhantomData }
     }
 
     /// The builder, which has a constructor for each concrete class.
     #[inline]
     pub fn build(&self) -> G::Builder<'_> {
-        G::builder(Site::new(&self.core))
+        G::builder(Site::new(self.core()))
     }
 
     /// Makes a finished subtree a root, so that it can be read.
@@ -62,13 +70,13 @@ impl<G: Grammar> Tree<G> {
     /// If `root` was built in another tree.
     #[track_caller]
     pub fn add_root<T: Class<Grammar = G>>(&mut self, root: New<T>) -> Id<T> {
-        let edit = self.edit();
+        let edit = self.whole("adding a root");
         let node = TreeError::or_raise(root.resolve(edit.core));
         // Only a reference can lead from an old root to the new one, and making one starts the statuses.
-        if edit.core.arena.has_statuses.get() {
+        if edit.core.has_statuses() {
             edit.forget_values();
         }
-        edit.core.statuses.roots.borrow_mut().push(node.compress());
+        edit.local.statuses.roots.borrow_mut().push(node.compress());
         edit.core.note_attached(node);
         Id::of(down(node))
     }
@@ -76,30 +84,67 @@ impl<G: Grammar> Tree<G> {
     /// The roots, in the order added.
     pub fn roots(&self) -> impl Iterator<Item = &G> {
         // SAFETY: roots are nodes of this tree.
-        self.core.statuses.roots.borrow().clone().into_iter().map(|root| down(unsafe { Raw::expand(root) }))
+        self.core().roots(<[u32]>::to_vec).into_iter().map(|root| down(unsafe { Raw::expand(root) }))
     }
 
     /// The memory that the nodes take, with that of deleted ones, and without what tokens and values point to.
     pub fn node_bytes(&self) -> usize {
-        self.core.arena.bytes()
+        let core = self.core();
+        let others = (!core.is_shared.get()).then(|| core.other_locals()).into_iter().flatten();
+        others.chain([core.local()]).map(|local| local.arena.bytes()).sum()
     }
 
     #[inline]
     pub(crate) fn core(&self) -> &Core {
+        if let Some(part) = self.part {
+            seat::require_owner(part);
+        }
         &self.core
     }
 
     #[inline]
     pub(crate) fn edit(&mut self) -> Edit<'_> {
-        let edit = Edit { core: &self.core };
+        let edit = Edit::new(self.core());
         edit.sweep();
         edit
+    }
+
+    /// An edit for `what`, which a view cannot do.
+    #[track_caller]
+    pub(crate) fn whole(&mut self, what: &'static str) -> Edit<'_> {
+        if self.part.is_some() {
+            TreeError::Partial { what }.raise();
+        }
+        self.edit()
+    }
+
+    /// Lends `work` a view.
+    ///
+    /// # Safety
+    ///
+    /// This thread is the owner of `part`, and has no other view of it.
+    pub(crate) unsafe fn with_view<R>(&self, part: &Part, work: impl FnOnce(&mut Self) -> R) -> R {
+        struct Lent<G: Grammar>(Tree<G>, NonZeroU64);
+
+        impl<G: Grammar> Drop for Lent<G> {
+            /// Whoever has the view now could borrow nodes for longer than the tree lives.
+            fn drop(&mut self) {
+                if self.0.part != Some(self.1) {
+                    eprintln!("a parallel edit has moved its view of the tree away");
+                    std::process::abort();
+                }
+            }
+        }
+
+        // SAFETY: the view ends with this call, and does not drop the core.
+        let core = ManuallyDrop::new(unsafe { self.core.alias() });
+        work(&mut Lent(Self { core, part: Some(part.serial), grammar: PhantomData }, part.serial).0)
     }
 
     /// The node that `id` names, or why there is none. `tree[id]` panics instead.
     #[inline]
     pub fn try_get<T: Class<Grammar = G>>(&self, id: Id<T>) -> Result<&T, TreeError> {
-        id.resolve(&self.core).map(down)
+        id.resolve(self.core()).map(down)
     }
 
     /// Reads attributes of a node, and returns a fault or a panic in their equations as an error.
@@ -109,7 +154,7 @@ impl<G: Grammar> Tree<G> {
         read: impl FnOnce(&'t T) -> R,
     ) -> Result<R, EvalError> {
         let node = self.try_get(id)?;
-        eval::catch(&self.core, || read(node))
+        eval::catch(self.core(), || read(node))
     }
 
     /// Evaluates `attrs` on `root` and on every node below it that has them, in the scheduler's order.
@@ -137,14 +182,19 @@ impl<G: Grammar> Tree<G> {
 
     /// Sets the points at which an evaluation that may never end is stopped.
     pub fn set_limits(&mut self, limits: Limits) {
-        self.core.limits.set(limits);
+        self.whole("setting limits").core.limits.set(limits);
     }
 }
 
 impl<G: Grammar> Drop for Tree<G> {
     fn drop(&mut self) {
-        // SAFETY: nothing borrows a tree that is being dropped, or reads it afterwards.
-        unsafe { self.core.clear_caches(Slots::Abandon) };
+        if self.part.is_none() {
+            // SAFETY: nothing borrows a tree that is being dropped, or reads it afterwards.
+            unsafe {
+                let core = ManuallyDrop::take(&mut self.core);
+                core.clear_caches(&core.own, Slots::Abandon);
+            }
+        }
     }
 }
 
@@ -166,7 +216,7 @@ impl<G: Grammar> Default for Tree<G> {
 
 impl<G: Grammar> fmt::Debug for Tree<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Tree").field("nodes", &self.core.arena.nodes()).finish_non_exhaustive()
+        f.debug_struct("Tree").field("nodes", &self.core().nodes()).finish_non_exhaustive()
     }
 }
 

@@ -1,7 +1,7 @@
 //! What every node can do: tell its class, and lead to the nodes around it.
 
 use std::marker::PhantomData;
-use std::ptr;
+use std::{iter, ptr};
 
 use super::component::Site;
 use super::derived::{Seat, as_built};
@@ -9,6 +9,8 @@ use super::handle::Id;
 use super::holder::Holder;
 use super::node::{Class, Grammar, Raw, down};
 use super::traverse::Descendants;
+use crate::error::TreeError;
+use crate::eval::fail;
 use crate::eval::rewrite::final_form_in;
 
 /// What every node can do. Each class derefs to its superclass, and `ASTNode` to this.
@@ -45,12 +47,18 @@ impl<G: Grammar> Node<G> {
     /// The node that holds this one as a child, in an option or in a list, or as an NTA. A root has none.
     #[inline]
     pub fn parent(&self) -> Option<&G> {
-        self.0.parent().map(down)
+        self.0.visible_parent().map(down)
     }
 
     /// The nodes of class `T` above this one, the nearest first.
     pub fn ancestors<T: Class<Grammar = G>>(&self) -> impl Iterator<Item = &T> + Clone {
-        self.0.lineage().skip(1).filter_map(cast)
+        let mut node = &self.0;
+        // Lazier than `successors`, so that a search that ends in time does not ask a root for its parent.
+        let above = iter::from_fn(move || {
+            node = node.visible_parent()?;
+            Some(node)
+        });
+        above.filter_map(cast)
     }
 
     /// The children of class `T`, in order. A list stands for its elements.
@@ -80,6 +88,7 @@ impl<G: Grammar> Node<G> {
 
     /// This node's position among all children of its parent. An NTA has none. It takes no time per sibling.
     pub fn index_in_parent(&self) -> Option<usize> {
+        self.0.visible_parent()?;
         let (holder, index) = Holder::of(&self.0)?;
         let before =
             Holder::all(holder.host).take_while(|other| other.component.place != holder.component.place);
@@ -88,6 +97,7 @@ impl<G: Grammar> Node<G> {
 
     /// This node's position in the list that holds it, if one does.
     pub fn index_in_list(&self) -> Option<usize> {
+        self.0.visible_parent()?;
         Seat::of(&self.0)?.index
     }
 
@@ -124,7 +134,11 @@ impl<G: Grammar> Node<G> {
     /// The node that `id` names, if it is attached in this node's tree. This follows an id in a token.
     #[inline]
     pub fn follow<T: Class<Grammar = G>>(&self, id: Id<T>) -> Option<&T> {
-        id.resolve(self.0.core()).ok().map(down)
+        match id.resolve(self.0.core()) {
+            Ok(node) => Some(down(node)),
+            Err(error @ TreeError::Outside { .. }) => fail(error.into()),
+            Err(_) => None,
+        }
     }
 }
 

@@ -63,7 +63,7 @@ pub unsafe trait Grammar: Class<Grammar = Self> {
     type Builder<'t>: Copy;
     /// The generated enum `attr`, which names attributes for [`Tree::eval_all`](crate::Tree::eval_all).
     type Attr: Copy;
-    /// `Send` if every token, key and cached value is, apart from the nodes in them.
+    /// `Send` or `Sync` if every token, key and cached value is, apart from the nodes in them.
     #[doc(hidden)]
     type Contents;
     #[doc(hidden)]
@@ -187,7 +187,8 @@ impl Raw {
     /// The number of this node's class.
     #[inline]
     pub fn class(&self) -> u16 {
-        self.header().class
+        // SAFETY: every record begins with its class. The rest of the header may be another thread's to write.
+        unsafe { (*with_exposed_provenance::<Header>(self.address())).class }
     }
 
     /// The number of the component that holds this node; 0 for a root.
@@ -199,6 +200,15 @@ impl Raw {
     #[inline]
     pub(crate) fn parent(&self) -> Option<&Self> {
         (self.header().parent != Link::NONE).then(|| self.above())
+    }
+
+    /// The parent, for user code.
+    #[inline]
+    pub(crate) fn visible_parent(&self) -> Option<&Self> {
+        self.parent().or_else(|| {
+            self.refuse_leaving();
+            None
+        })
     }
 
     /// The parent, or this node if it is a root.
@@ -223,11 +233,6 @@ impl Raw {
     #[inline]
     pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> + Clone {
         std::iter::successors(Some(self), |node| node.parent())
-    }
-
-    /// Whether this node is `top` or below it.
-    pub(crate) fn is_within(&self, top: &Self) -> bool {
-        self.lineage().any(|node| ptr::eq(node, top))
     }
 
     /// Where this node has one of its tokens.

@@ -87,7 +87,7 @@ fn position(node: &Raw) -> (u64, usize) {
     match Seat::of(node) {
         Some(seat) => (seat.rank as u64, seat.index.unwrap_or(0)),
         None => {
-            let root = node.core().statuses.roots.borrow().iter().position(|&root| root == node.compress());
+            let root = node.core().roots(|roots| roots.iter().position(|&root| root == node.compress()));
             (node.core().serial, root.expect("a node that can be read is below a root"))
         }
     }

@@ -7,8 +7,11 @@
 //! subtree whose top is `PENDING`. So detaching and attaching a subtree do not visit it. While one is out,
 //! a check climbs towards the root. Once the climbs have cost about as much as marking the pending subtrees
 //! node by node would, they are marked. So the checks cost the lesser of the two, within a constant factor.
+//!
+//! Nothing is pending while workers share a tree. Each writes only the statuses of nodes that it has the one handle of.
 
 use std::cell::{Cell, RefCell};
+use std::sync::atomic::Ordering;
 
 use super::Core;
 use super::handle::AnyId;
@@ -17,9 +20,12 @@ use super::holder::Holder;
 use super::node::Raw;
 use super::traverse::Preorder;
 use crate::error::TreeError;
+use crate::sync::{self, Order};
 
 const DETACHED: u16 = 1;
 const PENDING: u16 = 2;
+/// Detached, and never attached so far, so that the node has just one handle.
+const FRESH: u16 = DETACHED | PENDING;
 const ROOT: u16 = 4;
 /// A root has no place and a derived node has one, so they share a bit.
 const DERIVED: u16 = ROOT;
@@ -39,24 +45,55 @@ pub(crate) struct Statuses {
 }
 
 impl Core {
+    /// Relaxed: a thread that has a node with a status, or its id, comes after the one that gave it that.
+    #[inline]
+    pub fn has_statuses(&self) -> bool {
+        self.has_statuses.load(Ordering::Relaxed)
+    }
+
+    /// Two workers may do this at once, and write the same.
+    #[cold]
+    pub fn start_statuses(&self) {
+        if !self.has_statuses() {
+            self.roots(|roots| roots.iter().for_each(|&root| self.set_status(heap::expand(root), ROOT)));
+            self.has_statuses.store(true, Ordering::Relaxed);
+        }
+    }
+
+    /// Shows `read`, which runs no user code, the roots.
+    pub fn roots<R>(&self, read: impl FnOnce(&[u32]) -> R) -> R {
+        // SAFETY: nothing changes them meanwhile. Workers read them at once, and so cannot count borrows.
+        read(unsafe { &*self.home().statuses.roots.as_ptr() })
+    }
+
     /// `address` is that of a record of this tree.
     #[inline]
-    fn status(&self, address: usize) -> &Cell<u16> {
+    fn status(&self, address: usize) -> u16 {
         // SAFETY: the record's slab, and with it its statuses, belongs to this tree.
-        unsafe { &*heap::status(address) }
+        unsafe { sync::status(heap::status(address)) }.load(Order::Resolve.get())
+    }
+
+    #[inline]
+    fn set_status(&self, address: usize, status: u16) {
+        // SAFETY: as above.
+        unsafe { sync::status(heap::status(address)) }.store(status, Order::Attach.get());
     }
 
     #[inline]
     pub fn generation(&self, address: usize) -> u16 {
-        if self.arena.has_statuses.get() { self.status(address).get() / GENERATION } else { 0 }
+        if self.has_statuses() { self.status(address) / GENERATION } else { 0 }
     }
 
     #[inline]
     fn change(&self, address: usize, change: impl FnOnce(u16) -> u16) {
-        if !self.arena.has_statuses.replace(true) {
-            self.statuses.roots.borrow().iter().for_each(|&root| self.status(heap::expand(root)).set(ROOT));
+        if !self.has_statuses() {
+            self.start_statuses();
         }
-        self.status(address).update(change);
+        self.set_status(address, change(self.status(address)));
+    }
+
+    pub fn set_root(&self, node: &Raw, is_root: bool) {
+        self.change(node.address(), |status| if is_root { status | ROOT } else { status & !ROOT });
     }
 
     /// The node of `id`, if it exists, wherever it is.
@@ -67,11 +104,17 @@ impl Core {
         }
         // SAFETY: an id of this tree names a record, and records are reused only as records.
         let node = unsafe { Raw::expand(id.node) };
-        // The class differs while a record is still being filled in.
-        if self.arena.has_statuses.get()
-            && (self.generation(node.address()), node.class()) != (id.generation, id.class)
-        {
-            return Err(TreeError::Stale { class });
+        if self.has_statuses() {
+            if self.generation(node.address()) != id.generation {
+                return Err(TreeError::Stale { class });
+            }
+            if self.part().is_some_and(|part| !part.has(id.node)) {
+                return Err(TreeError::Outside { class });
+            }
+            // The class differs while a record is still being filled in.
+            if node.class() != id.class {
+                return Err(TreeError::Stale { class });
+            }
         }
         Ok(node)
     }
@@ -80,7 +123,8 @@ impl Core {
     #[inline]
     pub fn attached(&self, id: AnyId, class: &'static str) -> Result<&Raw, TreeError> {
         let node = self.alive(id, class)?;
-        if !self.arena.has_statuses.get() || self.is_attached(node) {
+        if !self.has_statuses() || self.is_attached(node) {
+            sync::reading(node.address());
             Ok(node)
         } else {
             Err(TreeError::Detached { class })
@@ -91,18 +135,23 @@ impl Core {
     #[inline]
     pub fn parentless(&self, id: AnyId, class: &'static str) -> Result<&Raw, TreeError> {
         let node = self.alive(id, class)?;
+        if !self.has_statuses() {
+            return Ok(node);
+        }
         // Two handles for one node come only from undoing or recovering a detachment.
-        let is_taken = self.arena.has_statuses.get()
-            && (node.place() != 0 || self.status(node.address()).get() & ROOT != 0);
-        if is_taken { Err(TreeError::Attached { class }) } else { Ok(node) }
+        let status = self.status(node.address());
+        if matches!(status & FRESH, DETACHED | PENDING) && self.lane().worker.is_some() {
+            return Err(TreeError::Shared { class });
+        }
+        if node.place() != 0 || status & ROOT != 0 { Err(TreeError::Attached { class }) } else { Ok(node) }
     }
 
     fn is_attached(&self, node: &Raw) -> bool {
-        let is_flagged = |node: &Raw| self.status(node.address()).get() & (DETACHED | PENDING) != 0;
-        if is_flagged(node) || self.statuses.pending.borrow().is_empty() {
+        let is_flagged = |node: &Raw| self.status(node.address()) & (DETACHED | PENDING) != 0;
+        if is_flagged(node) || self.local().statuses.pending.borrow().is_empty() {
             return !is_flagged(node);
         }
-        let Statuses { steps_left, allowance, .. } = &self.statuses;
+        let Statuses { steps_left, allowance, .. } = &self.local().statuses;
         let mut above = node;
         while let Some(parent) = above.parent() {
             if steps_left.get() == 0 {
@@ -125,7 +174,7 @@ impl Core {
     /// Whether the pending subtrees have fewer nodes than `limit`, in time proportional to it at most.
     #[cold]
     fn has_fewer_pending_than(&self, limit: usize) -> bool {
-        let pending = self.statuses.pending.borrow();
+        let pending = self.local().statuses.pending.borrow();
         let mut seen = pending.len();
         if seen >= limit {
             return false;
@@ -144,8 +193,8 @@ impl Core {
     }
 
     #[cold]
-    fn mark_pending(&self) {
-        for top in self.statuses.pending.take().into_iter().filter(|&top| self.is_pending(top)) {
+    pub fn mark_pending(&self) {
+        for top in self.local().statuses.pending.take().into_iter().filter(|&top| self.is_pending(top)) {
             // SAFETY: deleting a node clears its flags.
             for node in Preorder::new(unsafe { Raw::expand(top) }) {
                 self.change(node.address(), |status| status & !PENDING | DETACHED);
@@ -154,16 +203,24 @@ impl Core {
     }
 
     fn is_pending(&self, node: u32) -> bool {
-        self.status(heap::expand(node)).get() & PENDING != 0
+        self.status(heap::expand(node)) & FRESH == PENDING
     }
 
     /// Lets the user have `id`, whose node is not attached.
     pub fn expose(&self, id: AnyId) -> AnyId {
         self.change(
             heap::expand(id.node),
-            |status| if status & PENDING == 0 { status | DETACHED } else { status },
+            |status| if status & FRESH == 0 { status | FRESH } else { status },
         );
         id
+    }
+
+    /// Notes that a node that is not attached may have two handles from now on.
+    pub fn note_recovered(&self, node: &Raw) {
+        self.change(
+            node.address(),
+            |status| if status & FRESH == FRESH { status & !PENDING } else { status },
+        );
     }
 
     /// Notes that `node` has just lost its parent, or its place as a root.
@@ -172,10 +229,10 @@ impl Core {
             node.address(),
             |status| if status & DETACHED == 0 { status & !ROOT | PENDING } else { status },
         );
-        let mut pending = self.statuses.pending.borrow_mut();
+        let mut pending = self.local().statuses.pending.borrow_mut();
         if pending.is_empty() {
-            self.statuses.allowance.set(FIRST_ALLOWANCE);
-            self.statuses.steps_left.set(FIRST_ALLOWANCE);
+            self.local().statuses.allowance.set(FIRST_ALLOWANCE);
+            self.local().statuses.steps_left.set(FIRST_ALLOWANCE);
         } else if pending.len() == pending.capacity() {
             self.prune(&mut pending);
         }
@@ -185,7 +242,7 @@ impl Core {
     /// Leaves one entry for each subtree that is still pending, and room for as many more.
     #[cold]
     fn prune(&self, pending: &mut Vec<u32>) {
-        let toggle = |top: u32| self.status(heap::expand(top)).update(|status| status ^ PENDING);
+        let toggle = |top: u32| self.change(heap::expand(top), |status| status ^ PENDING);
         // With its flag off for the moment, a subtree's later entries look settled.
         pending.retain(|&top| self.is_pending(top).then(|| toggle(top)).is_some());
         pending.iter().copied().for_each(toggle);
@@ -194,19 +251,19 @@ impl Core {
 
     /// Notes that the subtree at `top` is now attached. This visits its new nodes, and those that were marked.
     pub fn note_attached(&self, top: &Raw) {
-        if !self.arena.has_statuses.get() {
+        if !self.has_statuses() {
             return;
         }
         let mut walk = Preorder::new(top);
         while let Some(node) = walk.peek() {
             let was_pending = self.is_pending(node.compress());
-            if self.status(node.address()).get() & (DETACHED | PENDING) != 0 {
+            if self.status(node.address()) & (DETACHED | PENDING) != 0 {
                 self.change(node.address(), |status| status & !(DETACHED | PENDING));
             }
             walk.next_entering(|_| !was_pending);
         }
         if top.parent().is_none() {
-            self.change(top.address(), |status| status | ROOT);
+            self.set_root(top, true);
         }
         self.forget_settled();
     }
@@ -223,7 +280,7 @@ impl Core {
     /// Whether an NTA or a rewrite has built `node`.
     #[inline]
     pub fn is_derived(&self, node: &Raw) -> bool {
-        self.arena.has_statuses.get() && self.status(node.address()).get() & DERIVED != 0 && node.place() != 0
+        self.has_statuses() && self.status(node.address()) & DERIVED != 0 && node.place() != 0
     }
 
     /// Notes that `node` is deleted, and returns whether its record has a generation left to be used again.
@@ -236,7 +293,7 @@ impl Core {
 
     /// Drops the latest entries of the pending list, as far as they are no longer pending.
     pub fn forget_settled(&self) {
-        let mut pending = self.statuses.pending.borrow_mut();
+        let mut pending = self.local().statuses.pending.borrow_mut();
         while pending.pop_if(|top| !self.is_pending(*top)).is_some() {}
     }
 }

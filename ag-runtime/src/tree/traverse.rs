@@ -41,6 +41,17 @@ impl<'t> Preorder<'t> {
         Some(node)
     }
 
+    /// Goes through the subtrees in `waiting`, the last first.
+    pub fn of_stack(mut waiting: Vec<&'t Raw>) -> Self {
+        Self { next: waiting.pop(), waiting }
+    }
+
+    /// Gives up the later half of the subtrees after the next, for `of_stack`.
+    pub fn split(&mut self) -> Option<Vec<&'t Raw>> {
+        let count = self.waiting.len().div_ceil(2);
+        (count > 0).then(|| self.waiting.drain(..count).collect())
+    }
+
     /// Makes these subtrees come before the next node.
     pub fn insert(&mut self, tops: Vec<&'t Raw>) {
         self.waiting.extend(self.next.into_iter().chain(tops.into_iter().rev()));

@@ -12,7 +12,7 @@ use blocks::ast::{ASTNode, Program};
 use blocks::program::{self, Built, Word};
 use blocks::workload::Workload;
 
-const USAGE: &str = "usage: blocks [--scheduled] FILE WORKLOAD...\nworkloads: repmin check live calls build walk copy equals bytes";
+const USAGE: &str = "usage: blocks [--scheduled] FILE WORKLOAD...\nworkloads: repmin check live calls build walk copy equals bytes\nthe first four also with a number of threads, as in check2";
 /// At least the first, and up to the second while `BUDGET` lasts.
 const ROUNDS: (usize, usize) = (5, 1001);
 const BUDGET: Duration = Duration::from_secs(1);
@@ -32,6 +32,7 @@ fn main() -> ExitCode {
 fn run() -> Fallible<()> {
     let (flags, args): (Vec<String>, Vec<String>) = env::args().skip(1).partition(|arg| arg == "--scheduled");
     let evaluate = if flags.is_empty() { Workload::on_demand } else { Workload::scheduled };
+    let share = if flags.is_empty() { Workload::on_threads } else { Workload::scheduled_on_threads };
     let (path, names) = args.split_first().filter(|(_, names)| !names.is_empty()).ok_or(USAGE)?;
     let text = fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?;
     let words = program::words(&text).map_err(|error| format!("{path}: {error}"))?;
@@ -61,9 +62,13 @@ fn run() -> Fallible<()> {
             })?,
             "walk" => cold(&words, |built| Ok(nodes(built)))?,
             _ => {
-                let known = Workload::ALL.into_iter().find(|(known, _)| known == name);
+                let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
+                let known = Workload::ALL.into_iter().find(|(known, _)| *known == stem);
                 let (_, workload) = known.ok_or_else(|| format!("no workload `{name}`\n{USAGE}"))?;
-                cold(&words, |built| Ok(evaluate(workload, built)?))?
+                cold(&words, |built| match name[stem.len()..].parse() {
+                    Ok(threads) => Ok(share(workload, built, threads)?),
+                    Err(_) => Ok(evaluate(workload, built)?),
+                })?
             }
         };
         println!("{name} {checksum} {:.3}", time.as_secs_f64() * 1000.0);
@@ -76,10 +81,10 @@ fn nodes(Built { tree, root }: &Built) -> i64 {
 }
 
 /// Times `work` on a newly built tree each round.
-fn cold(words: &[Word], work: impl Fn(&Built) -> Fallible<i64>) -> Fallible<(i64, Duration)> {
+fn cold(words: &[Word], work: impl Fn(&mut Built) -> Fallible<i64>) -> Fallible<(i64, Duration)> {
     median(|| {
-        let built = Built::new(words);
-        let (checksum, time) = timed(|| work(black_box(&built)));
+        let mut built = Built::new(words);
+        let (checksum, time) = timed(|| work(black_box(&mut built)));
         Ok((checksum?, time))
     })
 }

@@ -1,6 +1,9 @@
 //! The workloads on a built tree, each with its checksum.
 
-use ag_runtime::EvalError;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{iter, thread};
+
+use ag_runtime::{Context, EvalError, Id};
 
 use crate::ast::*;
 use crate::program::Built;
@@ -22,23 +25,60 @@ impl Workload {
 
     /// Reads the checksum, and with it computes whatever it needs.
     pub fn on_demand(self, Built { tree, root }: &Built) -> Result<i64, EvalError> {
-        tree.eval(*root, |program| match self {
-            Self::Repmin => program.excess(),
-            Self::Check => program.errors().iter().map(|&code| 1_000_000 + i64::from(code)).sum(),
-            Self::Live => program.procs().iter().map(|proc| proc.body().live_bits() as i64).sum(),
-            Self::Calls => program.procs().iter().map(|proc| i64::from(proc.distance())).sum(),
-        })
+        tree.eval(*root, |program| self.checksum(program))
     }
 
     /// Evaluates the workload's attribute on the whole tree, and then reads the checksum.
     pub fn scheduled(self, built: &Built) -> Result<i64, EvalError> {
-        let attr = match self {
+        built.tree.eval_all(built.root, [self.attr()])?;
+        self.on_demand(built)
+    }
+
+    /// Like `on_demand`, in a context. If the checksum is a sum over the procedures, the threads take those from a
+    /// shared counter.
+    pub fn on_threads(self, Built { tree, root }: &mut Built, threads: usize) -> Result<i64, EvalError> {
+        let procs: Vec<Id<Proc>> = tree[*root].procs().iter().map(Id::of).collect();
+        let cx = tree.concurrent().threads(threads);
+        if matches!(self, Self::Repmin | Self::Check) {
+            return cx.eval(*root, |program| self.checksum(program));
+        }
+        let counter = AtomicUsize::new(0);
+        let work = |cx: &Context<'_, ASTNode>| -> Result<i64, EvalError> {
+            let next = || procs.get(counter.fetch_add(1, Ordering::Relaxed));
+            iter::from_fn(next).map(|&proc| cx.eval(proc, |proc| self.share(proc))).sum()
+        };
+        thread::scope(|scope| {
+            let others: Vec<_> = (1..threads).map(|_| scope.spawn(|| work(&cx))).collect();
+            let others = others.into_iter().map(|other| other.join().expect("`eval` catches panics"));
+            iter::once(work(&cx)).chain(others).sum()
+        })
+    }
+
+    /// Like `scheduled`, in a context.
+    pub fn scheduled_on_threads(self, built: &mut Built, threads: usize) -> Result<i64, EvalError> {
+        built.tree.concurrent().threads(threads).eval_all(built.root, [self.attr()])?;
+        self.on_demand(built)
+    }
+
+    fn attr(self) -> attr {
+        match self {
             Self::Repmin => attr::excess,
             Self::Check => attr::errors,
             Self::Live => attr::live_in,
             Self::Calls => attr::distance,
-        };
-        built.tree.eval_all(built.root, [attr])?;
-        self.on_demand(built)
+        }
+    }
+
+    fn checksum(self, program: &Program) -> i64 {
+        match self {
+            Self::Repmin => program.excess(),
+            Self::Check => program.errors().iter().map(|&code| 1_000_000 + i64::from(code)).sum(),
+            Self::Live | Self::Calls => program.procs().iter().map(|proc| self.share(proc)).sum(),
+        }
+    }
+
+    /// What a procedure adds to the checksum of `live` or `calls`.
+    fn share(self, proc: &Proc) -> i64 {
+        if self == Self::Live { proc.body().live_bits() as i64 } else { i64::from(proc.distance()) }
     }
 }

@@ -1,23 +1,15 @@
 //! The specification that `naive` states again.
 
-use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use ag_runtime::{List, New};
 
 use super::ast::*;
 use super::naive::{MODULUS, NAMES};
-use crate::attributes::INJECTED;
-
-thread_local! {
-    /// How many more equations run before one panics.
-    pub static FUSE: Cell<Option<u32>> = const { Cell::new(None) };
-}
+use crate::faults::step;
 
 fn fused<T>(value: T) -> T {
-    if FUSE.replace(FUSE.get().and_then(|left| left.checked_sub(1))) == Some(0) {
-        std::panic::resume_unwind(Box::new(INJECTED));
-    }
+    step();
     value
 }
 

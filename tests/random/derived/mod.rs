@@ -9,10 +9,9 @@ use ag_runtime::{EvalError, Id, New, Tree};
 use fastrand::Rng;
 
 use self::ast::*;
-use self::attributes::FUSE;
 use self::naive::{Kind, Model, NAMES, Solution};
-use crate::attributes::INJECTED;
-use crate::check::seeds;
+use crate::check::{ALONE, ON_THREADS, seeds};
+use crate::faults::{FUSES, INJECTED, race};
 
 mod ast {
     ag_runtime::grammar!("script.ast");
@@ -22,9 +21,21 @@ const HEIGHT: u32 = 3;
 
 #[test]
 fn ntas_rewrites_and_fallbacks_depend_on_no_earlier_read_edit_or_panic() {
-    for seed in seeds() {
+    check(ALONE, Case::read_alone);
+}
+
+#[test]
+fn threads_get_the_same_nodes_from_ntas_and_rewrites() {
+    check(ON_THREADS, Case::read_on_threads);
+}
+
+/// Each seed of a read, with the nodes that it has come to.
+type Seen = Vec<(u64, Vec<Id<Term>>)>;
+
+fn check(cases: u64, read: fn(&mut Case, &Solution) -> Seen) {
+    for seed in seeds(cases) {
         let mut case = Case::new(seed);
-        if panic::catch_unwind(AssertUnwindSafe(|| case.play())).is_err() {
+        if panic::catch_unwind(AssertUnwindSafe(|| case.play(read))).is_err() {
             panic!("AG_SEED={seed} fails on {:#?}", case.script);
         }
     }
@@ -45,6 +56,7 @@ fn build(b: Builder<'_>, Model { kind, number, terms }: &Model) -> New<Term> {
 }
 
 struct Case {
+    seed: u64,
     rng: Rng,
     script: Vec<Model>,
     tree: Tree<ASTNode>,
@@ -57,19 +69,18 @@ impl Case {
         let script = Vec::from_iter((0..rng.usize(1..8)).map(|_| Model::random(&mut rng, HEIGHT)));
         let b = tree.build();
         let root = tree.add_root(b.script(script.iter().map(|it| build(b, it))));
-        Self { rng, script, tree, root }
+        Self { seed, rng, script, tree, root }
     }
 
-    fn play(&mut self) {
+    fn play(&mut self, read: fn(&mut Self, &Solution) -> Seen) {
         for _ in 0..4 {
             let solution = Solution::new(&self.script);
-            let reads = Vec::from_iter((0..6).map(|_| self.rng.u64(..)));
-            let seen = Vec::from_iter(reads.iter().map(|&read| self.read_with_faults(read, &solution)));
-            for (read, nodes) in reads.into_iter().zip(&seen) {
+            let seen = read(self, &solution);
+            for &(read, ref nodes) in &seen {
                 assert_eq!(&check_read(&self.tree[self.root], read, &solution), nodes, "a node has changed");
             }
             let is_derived = |&id: &Id<Term>| self.tree[id].as_built() != Some(ASTNode::of(&self.tree[id]));
-            let derived = Vec::from_iter(seen.into_iter().flatten().filter(is_derived));
+            let derived = Vec::from_iter(seen.into_iter().flat_map(|(_, nodes)| nodes).filter(is_derived));
             self.edit();
             assert!(
                 derived.into_iter().all(|id| self.tree.try_get(id).is_err()),
@@ -78,17 +89,18 @@ impl Case {
         }
     }
 
-    fn read_with_faults(&mut self, read: u64, solution: &Solution) -> Vec<Id<Term>> {
-        loop {
-            FUSE.set(self.rng.bool().then(|| self.rng.u32(..40)));
-            let result = self.tree.eval(self.root, |script| check_read(script, read, solution));
-            FUSE.set(None);
-            match result {
-                Ok(nodes) => return nodes,
-                Err(EvalError::Panicked { message, .. }) if message == INJECTED => {}
-                Err(error) => panic!("{error}"),
-            }
-        }
+    fn read_alone(&mut self, solution: &Solution) -> Seen {
+        let eval = |read| self.tree.eval(self.root, |script| check_read(script, read, solution));
+        (0..6).map(|_| read_with_faults(&mut self.rng, eval)).collect()
+    }
+
+    fn read_on_threads(&mut self, solution: &Solution) -> Seen {
+        let cx = self.tree.concurrent().threads(self.rng.usize(1..5));
+        let eval = |read| cx.eval(self.root, |script| check_read(script, read, solution));
+        race(self.seed, &mut self.rng, |mut rng| [(); 2].map(|()| read_with_faults(&mut rng, eval)))
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// Edits a node of the tree as built, by way of what it is rewritten to.
@@ -108,6 +120,20 @@ impl Case {
         let old = self.tree.replace_by_many(Id::of(list.at(at)), built);
         self.tree.delete(old);
         models.splice(at..=at, new);
+    }
+}
+
+fn read_with_faults<R>(rng: &mut Rng, eval: impl Fn(u64) -> Result<R, EvalError>) -> (u64, R) {
+    let read = rng.u64(..);
+    loop {
+        FUSES.set(Vec::from_iter(rng.bool().then(|| rng.u32(..40))));
+        let result = eval(read);
+        FUSES.take();
+        match result {
+            Ok(nodes) => return (read, nodes),
+            Err(EvalError::Panicked { message, .. }) if message == INJECTED => {}
+            Err(error) => panic!("{error}"),
+        }
     }
 }
 

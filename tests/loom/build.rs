@@ -1,0 +1,5 @@
+//! Weaves the grammar of the models.
+
+fn main() {
+    ag_codegen::build();
+}
