@@ -55,6 +55,7 @@ pub mod __private {
     pub use crate::attribute::types::{Probe, Shared, Types, equality};
     pub use crate::attribute::unit::{Any, Declared, Known, Unit};
     pub use crate::attribute::{Args, Declares, IfNode, Kept, NotNode, Out, Typed, Woven, Yield, is_woven};
+    pub use crate::concurrent::team::Misses;
     pub use crate::edit::counts::counts;
     pub use crate::edit::field::{Field, refuse_nta};
     pub use crate::eval::add::{Adder, AsItIs, Item};
@@ -79,6 +80,7 @@ pub mod __private {
     pub use crate::tree::traverse::visit;
     pub use crate::value::{Check, Deep, Nested, Of, Parts, Plain, Unwritten};
     pub use crate::{
-        __class as class, __specialised as specialised, __token_ops as token_ops, __trusted as trusted,
+        __class as class, __specialise_all as specialise_all, __specialised as specialised,
+        __token_ops as token_ops, __trusted as trusted,
     };
 }

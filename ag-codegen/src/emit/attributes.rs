@@ -23,6 +23,12 @@ impl Emitter<'_, '_> {
             items.on(written.class, quote!(pub(crate) const #name: __rt::Declared = __rt::Declared(#unit);));
         }
         self.other_equations(items);
+        let inline = std::mem::take(&mut items.inline_units);
+        items.push(quote! {
+            #[cfg(not(debug_assertions))]
+            #[inline]
+            fn __specialise(__misses: &mut __rt::Misses) { __rt::specialise_all!(__misses: #(#inline),*); }
+        });
     }
 
     /// What `overridden()` and `refined()` call.
@@ -77,8 +83,9 @@ impl Emitter<'_, '_> {
         let declared = self.model.attributes.get(id);
         let detour = declared.and_then(|_| self.detour(id, items));
         let is_inner = declared.is_none() || detour.is_some();
-        let mut value =
-            self.value(id, &if is_inner { self.inner_unit(id) } else { self.declared_unit(id) }, items);
+        let this = if is_inner { self.inner_unit(id) } else { self.declared_unit(id) };
+        let mut value = self.value(id, &this, items);
+        items.inline_units.extend(self.plan.slots[id].map(|_| this));
         if is_inner {
             let name = inner_name(id);
             items.on(unit.host, quote!(const #name: &__rt::Unit = &#value;));

@@ -77,8 +77,10 @@ impl Emitter<'_, '_> {
         let (args, result) = (signature.args(&quote!('t)), result(signature));
         let patterns = inheritance.edges.iter().map(|edge| pattern(&edge.places));
         let values = inheritance.edges.iter().map(value);
+        let inline =
+            if inheritance.edges.len() <= 2 { crate::inline_when_optimising() } else { quote!(#[inline]) };
         quote! {
-            #[inline]
+            #inline
             fn #name<'t>(
                 __edge: __rt::Edge<'t>,
                 __args: #args,

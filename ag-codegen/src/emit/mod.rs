@@ -77,6 +77,8 @@ struct Items {
     text: String,
     /// The inside of the one `impl` of each class.
     members: BTreeMap<ClassId, String>,
+    /// The constants of the units that are cached in their nodes.
+    inline_units: Vec<TokenStream>,
 }
 
 impl Items {

@@ -84,6 +84,9 @@ impl Emitter<'_, '_> {
                 #[inline]
                 fn site<'t>(builder: Self::Builder<'t>) -> __rt::Site<'t, Self> { builder.site }
                 #[cfg(not(debug_assertions))]
+                #[inline]
+                fn specialise(__misses: &mut __rt::Misses) { __specialise(__misses); }
+                #[cfg(not(debug_assertions))]
                 #[inline(always)]
                 fn with_layout<__R>(
                     class: ::core::primitive::u16,

@@ -10,7 +10,7 @@ use std::{mem, ptr};
 use super::types::{Shared, Types};
 use crate::cache::slot::{self, Offsets, Run};
 use crate::eval::climb::Route;
-use crate::eval::uncached;
+use crate::eval::{demand, uncached};
 use crate::schema::Label;
 use crate::tree::node::{Owner, Raw};
 use crate::value::Check;
@@ -166,7 +166,7 @@ impl Unit {
         unit.at =
             Offsets { state, shift, value, member: if member == 0 { None } else { Some(member) }, row: None };
         if !K::IS_ANY {
-            (unit.miss, unit.run) = (slot::miss::<K>, slot::run_known::<K>);
+            (unit.miss, unit.run) = (demand::demand::<K>, slot::run_known::<K>);
         }
         unit
     }
@@ -216,7 +216,7 @@ impl Unit {
             metered: Code::NONE,
             table: Code::NONE,
             at: types.row,
-            miss: slot::miss::<Any>,
+            miss: demand::demand::<Any>,
             run: types.shared.run,
         }
     }
@@ -275,6 +275,16 @@ macro_rules! __specialised {
 #[macro_export]
 macro_rules! __specialised {
     ($this:expr, $make:ident $(<$args:ty, $out:ty>)? ($($arguments:tt)*)) => {{
+        $crate::__known!($this);
+        $crate::__private::Unit::$make::<__This $(, $args, $out)?>($($arguments)*)
+    }};
+}
+
+/// Defines the type `__This`, which knows the unit `$this`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __known {
+    ($this:expr) => {
         struct __This;
         impl $crate::__private::Known for __This {
             #[inline(always)]
@@ -282,6 +292,18 @@ macro_rules! __specialised {
                 $this
             }
         }
-        $crate::__private::Unit::$make::<__This $(, $args, $out)?>($($arguments)*)
-    }};
+    };
+}
+
+/// Specialises `$misses` for each of the units.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __specialise_all {
+    ($misses:ident: $($this:expr),*) => {
+        _ = &$misses;
+        $({
+            $crate::__known!($this);
+            $misses.specialise::<__This>($this);
+        })*
+    };
 }

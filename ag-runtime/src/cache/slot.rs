@@ -12,7 +12,6 @@ use crate::attribute::parameters::Keyed;
 use crate::attribute::results::Cacheable;
 use crate::attribute::unit::{Equation, Known, OnCycle, Unit};
 use crate::concurrent::worker::Worker;
-use crate::eval::demand::demand;
 use crate::sync::{self, Order};
 use crate::tree::local::Lane;
 use crate::tree::node::{Owner, Raw};
@@ -70,12 +69,6 @@ pub(super) unsafe fn read<R: Cacheable>(base: usize, unit: &'static Unit) -> R::
         sync::reading(base + unit.at.value);
         R::lend(pointer(base + unit.at.value))
     }
-}
-
-/// When optimising, the common path of `demand` is inlined here, and a known unit's offsets become constants.
-#[inline(never)]
-pub(crate) unsafe fn miss<K: Known>(base: usize, unit: &'static Unit) {
-    demand(Entry { base, unit: K::unit(unit) });
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

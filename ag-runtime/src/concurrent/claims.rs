@@ -1,57 +1,75 @@
 //! The slots whose equations one worker is running.
 //!
-//! State bits do not say who has a slot, so each worker lists its own. Most are never looked for, and the others
-//! are indexed when one first is.
+//! State bits do not say who has a slot, so each worker links its own through its stack. Most are never looked
+//! for, and the others are indexed when one first is.
+
+use std::cell::{Cell, UnsafeCell};
+use std::iter;
+use std::ptr::NonNull;
 
 use rustc_hash::FxHashSet;
 
 use crate::cache::slot::Entry;
 
-#[derive(Default)]
-pub(crate) struct Claims {
-    /// The innermost is last.
-    stack: Vec<Entry>,
-    /// How many of the first ones are in `index`.
-    indexed: usize,
-    index: FxHashSet<Entry>,
-}
-
 /// So many are searched faster than they are indexed.
 const FEW: usize = 16;
 
+#[derive(Default)]
+pub(super) struct Claims {
+    innermost: Cell<Option<NonNull<Claim>>>,
+    /// Written only by calls that run no user code.
+    index: UnsafeCell<FxHashSet<Entry>>,
+}
+
+struct Claim {
+    entry: Entry,
+    outer: Option<NonNull<Claim>>,
+    /// If so, those further out are too.
+    is_indexed: Cell<bool>,
+}
+
 impl Claims {
-    pub fn len(&self) -> usize {
-        self.stack.len()
-    }
-
+    /// Has `entry` while `work` runs, which does not unwind.
     #[inline(always)]
-    pub fn push(&mut self, entry: Entry) {
-        self.stack.push(entry);
-    }
-
-    #[inline(always)]
-    pub fn pop(&mut self) {
-        if self.stack.len() == self.indexed {
-            self.unindex_last();
+    pub fn hold<R>(&self, entry: Entry, work: impl FnOnce() -> R) -> R {
+        let claim = Claim { entry, outer: self.innermost.get(), is_indexed: Cell::new(false) };
+        self.innermost.set(Some(NonNull::from(&claim)));
+        let result = work();
+        self.innermost.set(claim.outer);
+        if claim.is_indexed.get() {
+            self.unindex(&claim);
         }
-        self.stack.pop();
+        result
     }
 
     #[cold]
-    fn unindex_last(&mut self) {
-        self.indexed -= 1;
-        self.index.remove(&self.stack[self.indexed]);
+    fn unindex(&self, claim: &Claim) {
+        // SAFETY: see the field.
+        unsafe { &mut *self.index.get() }.remove(&claim.entry);
     }
 
-    /// Makes `contains` quick.
-    pub fn index(&mut self) {
-        if self.stack.len() - self.indexed > FEW {
-            self.index.extend(&self.stack[self.indexed..]);
-            self.indexed = self.stack.len();
+    fn unindexed(&self) -> impl Iterator<Item = &Claim> {
+        // SAFETY: the links lead up the stack.
+        let at = |claim: Option<NonNull<Claim>>| {
+            claim.map(|it| unsafe { it.as_ref() }).filter(|it| !it.is_indexed.get())
+        };
+        iter::successors(at(self.innermost.get()), move |claim| at(claim.outer))
+    }
+
+    /// Makes `contains` quick, and returns how many there are.
+    pub fn index(&self) -> usize {
+        // SAFETY: see the field.
+        let (index, count) = (unsafe { &mut *self.index.get() }, self.unindexed().count());
+        if count <= FEW {
+            return index.len() + count;
         }
+        index.extend(self.unindexed().inspect(|claim| claim.is_indexed.set(true)).map(|claim| claim.entry));
+        index.len()
     }
 
+    /// Changes nothing.
     pub fn contains(&self, entry: Entry) -> bool {
-        self.stack[self.indexed..].contains(&entry) || self.index.contains(&entry)
+        // SAFETY: see the field.
+        self.unindexed().any(|claim| claim.entry == entry) || unsafe { &*self.index.get() }.contains(&entry)
     }
 }

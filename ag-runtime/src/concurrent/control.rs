@@ -1,7 +1,7 @@
 //! What the workers of one context share, and how they are stopped.
 //!
-//! A worker looks at the flag before each cached equation. An equation without a cache compares only its stack
-//! pointer with a window, so stopping also moves the window of each worker away.
+//! Every equation is entered through a comparison of the stack pointer with a window. Stopping closes the window of
+//! each worker, which then finds the flag on the slow path. So no equation pays for a look at the flag.
 
 use std::sync::atomic::{AtomicIsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
@@ -50,9 +50,10 @@ impl Control {
         self.why_stopped().map_or(Ok(reachable), Err)
     }
 
-    /// For a worker that has just placed its window: either it now sees the flag, or the window is moved later.
-    pub fn order_window(&self) {
-        drop(self.windows.get_or(Mutex::default).lock());
+    /// For a worker that has just placed its window: either it now sees the flag, or the window is closed later.
+    pub(super) fn is_stopped_by_now(&self) -> bool {
+        let _window = self.windows.get_or(Mutex::default).lock();
+        self.is_stopped()
     }
 
     fn stop(&self, why: EvalError) {

@@ -1,7 +1,7 @@
 //! Many threads on one tree: the context that users call, over the protocol in `worker`.
 #![allow(unsafe_code)]
 
-pub(crate) mod claims;
+mod claims;
 pub(crate) mod control;
 pub(crate) mod parts;
 pub(crate) mod pieces;
@@ -64,6 +64,7 @@ impl<G: Grammar> Tree<G> {
         const { assert!(cfg!(panic = "unwind"), "a context leaves a cycle across threads by unwinding") };
         let core = self.whole("a context").core;
         core.has_shared_values.set(true);
+        core.form_team::<G>();
         core.share();
         Context { tree: self, control: Arc::default(), timers: Vec::new() }.threads(*CORES)
     }

@@ -9,12 +9,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashSet;
 
-use super::seat::{self, Role};
+use super::seat;
 use crate::edit::{Edit, counts};
 use crate::error::{EvalError, TreeError};
 use crate::eval;
 use crate::tree::Core;
 use crate::tree::holder::{Holder, set_parent};
+use crate::tree::local::Lane;
 use crate::tree::node::{Link, Raw};
 use crate::tree::traverse::Preorder;
 
@@ -55,7 +56,7 @@ impl Part {
         let top = unsafe { Raw::expand(self.top) };
         self.members.borrow_mut().extend(Preorder::new(top).map(Raw::compress));
         local.statuses.roots.replace(vec![self.top]);
-        seat::take(core, local, Role::Owner(self), || {
+        seat::take(core, Lane::alone(local), Some(self), || {
             let result = eval::catch(core, work);
             // The next part on this thread must find none of this one's values and subtrees.
             let edit = Edit::new(core);

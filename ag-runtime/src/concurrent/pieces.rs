@@ -80,7 +80,7 @@ impl Worker<'_> {
                 return self.share(walk, piece);
             }
             piece.step(walk.with_fuel(nodes));
-            nodes = MOST_NODES.min(4 * nodes);
+            nodes = MOST_NODES.min(16 * nodes);
         }
     }
 

@@ -1,92 +1,97 @@
 //! Tells code that has only a node of a shared tree what its thread may do there.
 //!
-//! Invariant: a thread touches a shared tree only while it has a seat for it. Seats live on the stack.
+//! Invariant: a thread touches a shared tree only while it has a seat for it: as a worker, or as a part's owner.
 
 use std::cell::Cell;
 use std::num::NonZeroU64;
-use std::ptr;
+use std::{iter, mem, ptr};
 
 use super::parts::Part;
 use super::worker::Worker;
 use crate::sync;
 use crate::tree::Core;
-use crate::tree::local::{Lane, Local};
+use crate::tree::local::Lane;
 
 #[derive(Clone, Copy)]
-pub(super) enum Role<'s> {
-    /// It evaluates, beside others.
-    Worker(&'s Worker<'s>),
-    /// It has one subtree to itself.
-    Owner(&'s Part),
-}
-
 struct Seat<'s> {
     core: &'s Core,
-    local: &'s Local,
-    role: Role<'s>,
-    outer: *const Seat<'static>,
-}
-
-impl Drop for Seat<'_> {
-    fn drop(&mut self) {
-        INNERMOST.with(|innermost| innermost.set(self.outer));
-    }
+    lane: Lane<'s>,
+    part: Option<&'s Part>,
+    outer: &'s Option<Seat<'s>>,
 }
 
 sync::thread_local! {
-    static INNERMOST: Cell<*const Seat<'static>> = const { Cell::new(ptr::null()) };
+    /// The seats further out are on the stack.
+    static INNERMOST: Cell<Option<Seat<'static>>> = const { Cell::new(None) };
 }
 
 /// Runs `work` with a seat.
-pub(super) fn take<R>(core: &Core, local: &Local, role: Role<'_>, work: impl FnOnce() -> R) -> R {
-    let seat = Seat { core, local, role, outer: INNERMOST.with(Cell::get) };
-    INNERMOST.with(|innermost| innermost.set(ptr::from_ref(&seat).cast()));
+pub(super) fn take<R>(core: &Core, lane: Lane<'_>, part: Option<&Part>, work: impl FnOnce() -> R) -> R {
+    struct Restore(Option<Seat<'static>>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            INNERMOST.with(|innermost| innermost.set(self.0));
+        }
+    }
+
+    let outer = Restore(INNERMOST.with(Cell::get));
+    // SAFETY: it is taken out again before this returns, and `seats` lends it for no longer.
+    let seat =
+        unsafe { mem::transmute::<Seat<'_>, Seat<'static>>(Seat { core, lane, part, outer: &outer.0 }) };
+    INNERMOST.with(|innermost| innermost.set(Some(seat)));
     work()
 }
 
-/// The innermost seat that `is_it` accepts. The caller uses it only until it returns.
+/// The innermost comes first. What they refer to is used only within the runtime's current call.
 #[inline(always)]
-fn find<'s>(is_it: impl Fn(&Seat<'_>) -> bool) -> Option<&'s Seat<'s>> {
-    // SAFETY: the list leads up the stack.
-    let at = |seat: *const Seat<'static>| unsafe { seat.cast::<Seat<'s>>().as_ref() };
-    let mut seat = at(INNERMOST.with(Cell::get))?;
-    while !is_it(seat) {
-        seat = at(seat.outer)?;
-    }
-    Some(seat)
+fn seats() -> impl Iterator<Item = Seat<'static>> {
+    iter::successors(INNERMOST.with(Cell::get), |seat| *seat.outer)
+}
+
+fn of(core: &Core) -> Seat<'_> {
+    let seat = seats().find(|seat| ptr::eq(seat.core, core));
+    seat.unwrap_or_else(|| {
+        panic!("a tree that has a context is used outside the closures that the context runs")
+    })
 }
 
 #[inline(always)]
-fn of(core: &Core) -> &Seat<'_> {
-    find(|seat| ptr::eq(seat.core, core)).unwrap_or_else(|| outside())
-}
-
-#[cold]
-fn outside() -> ! {
-    panic!("a tree that has a context is used outside the closures that the context runs")
-}
-
-#[inline]
 pub(crate) fn lane(core: &Core) -> Lane<'_> {
-    let seat = of(core);
-    Lane { local: seat.local, worker: if let Role::Worker(worker) = seat.role { Some(worker) } else { None } }
+    #[cold]
+    #[inline(never)]
+    fn further_out(core: &Core) -> Lane<'_> {
+        of(core).lane
+    }
+
+    match INNERMOST.with(Cell::get) {
+        Some(Seat { core: innermost, lane, .. }) if ptr::eq(innermost, core) => lane,
+        _ => further_out(core),
+    }
+}
+
+/// The innermost worker of this thread on the tree, if it has one.
+pub(super) fn worker(core: &Core) -> Option<&Worker<'_>> {
+    seats().find(|seat| ptr::eq(seat.core, core))?.lane.worker
+}
+
+/// Whether any context that this thread works for has been stopped. If not, stopping one closes the present window.
+pub(crate) fn is_stopped() -> bool {
+    seats()
+        .filter_map(|seat| seat.lane.worker)
+        .any(|it| it.is_interrupted() || it.crew.control.is_stopped_by_now())
 }
 
 #[cold]
 pub(crate) fn require_owner(serial: NonZeroU64) {
-    let seat = find(|seat| matches!(seat.role, Role::Owner(part) if part.serial == serial));
-    assert!(seat.is_some(), "the view of a parallel edit is used by another thread");
+    let is_owner = seats().any(|seat| seat.part.is_some_and(|part| part.serial == serial));
+    assert!(is_owner, "the view of a parallel edit is used by another thread");
 }
 
 impl Core {
     /// The subtree to which this thread is confined.
     #[inline]
     pub fn part(&self) -> Option<&Part> {
-        #[inline(never)]
-        fn shared(core: &Core) -> Option<&Part> {
-            if let Role::Owner(part) = of(core).role { Some(part) } else { None }
-        }
-
-        if self.is_shared.get() { shared(self) } else { None }
+        if self.is_shared.get() { of(self).part } else { None }
     }
 }

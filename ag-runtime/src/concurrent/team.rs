@@ -5,13 +5,16 @@
 use std::cell::UnsafeCell;
 use std::sync::OnceLock;
 
+use crate::attribute::unit::{Any, Known, Unit};
 use crate::cache::table::SharedIndex;
+use crate::eval::demand;
 use crate::sync::PerThread;
 use crate::tree::Core;
 use crate::tree::local::{Local, WithSides};
+use crate::tree::node::Grammar;
 
-#[derive(Default)]
 pub(crate) struct Team {
+    misses: Misses,
     locals: PerThread<Owned>,
     /// Emptied only while the tree is borrowed mutably.
     index: UnsafeCell<OnceLock<SharedIndex>>,
@@ -25,7 +28,28 @@ unsafe impl Send for Owned {}
 // SAFETY: as above.
 unsafe impl Sync for Owned {}
 
+/// By attribute, what a thread calls for a slot that has no final value.
+pub struct Misses(Box<[Miss]>);
+
+type Miss = fn(usize, &'static Unit, &Core);
+
+impl Misses {
+    /// Gives `unit` a function of its own.
+    pub fn specialise<K: Known>(&mut self, unit: &Unit) {
+        self.0[unit.id] = demand::shared::<K>;
+    }
+}
+
 impl Team {
+    /// # Safety
+    ///
+    /// The unit has a cache, in this tree's grammar.
+    #[inline(always)]
+    pub unsafe fn miss(&self, unit: &Unit) -> Miss {
+        // SAFETY: the caller's promise.
+        unsafe { *self.misses.0.get_unchecked(unit.id) }
+    }
+
     pub fn locals(&self) -> impl Iterator<Item = &Local> {
         self.locals.iter().map(|local| &*local.0)
     }
@@ -47,10 +71,18 @@ impl Team {
 }
 
 impl Core {
-    /// Readies a tree that is borrowed mutably for other threads.
+    /// `G` is the tree's grammar.
+    pub(super) fn form_team<G: Grammar>(&self) {
+        self.team.get_or_init(|| {
+            let mut misses = Misses(vec![demand::shared::<Any> as Miss; G::SCHEMA.cached].into());
+            G::specialise(&mut misses);
+            Box::new(Team { misses, locals: PerThread::default(), index: UnsafeCell::default() })
+        });
+    }
+
+    /// Opens a tree that has a team, and is borrowed mutably, to other threads.
     pub(super) fn share(&self) {
         self.mark_pending();
-        self.team.get_or_init(Box::default);
         self.is_shared.set(true);
     }
 

@@ -7,14 +7,14 @@
 //! wanted, waits for that slot, and starts again there. In the end one thread has the whole cycle, and solves or
 //! reports it as if it were alone.
 
-use std::any::Any;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::claims::Claims;
 use super::control::Control;
-use super::seat::{self, Role};
+use super::seat;
 use super::waits::{JobId, Outcome};
+use crate::attribute::unit::{Any, Known};
 use crate::cache::slot::{Entry, State};
 use crate::error::EvalError;
 use crate::eval::{self, demand, stack};
@@ -36,6 +36,7 @@ unsafe impl Sync for Crew<'_> {}
 pub(crate) struct Worker<'c> {
     pub crew: Crew<'c>,
     local: &'c Local,
+    claims: Claims,
     /// Why it is unwinding. An equation that catches that does not end it.
     interrupt: Cell<Option<Interrupt>>,
     /// The walk that it was hired for.
@@ -58,14 +59,14 @@ pub(crate) struct Interrupted;
 impl<'c> Crew<'c> {
     /// Runs `work` as a worker, and returns a fault, a panic or a cancellation as an error.
     pub fn enter<R>(self, helps: Option<JobId>, work: impl FnOnce(&Worker<'c>) -> R) -> Result<R, EvalError> {
-        let (local, (interrupt, is_repeating)) = (self.core.thread_local(), Default::default());
-        let worker = Worker { crew: self, local, interrupt, helps, is_repeating };
-        if worker.holdings() > 0 {
+        if seat::worker(self.core).is_some_and(|outer| outer.holdings() > 0) {
             return Err(EvalError::Reentered);
         }
+        let (local, (claims, interrupt, is_repeating)) = (self.core.thread_local(), Default::default());
+        let worker = Worker { crew: self, local, claims, interrupt, helps, is_repeating };
         stack::allow_for(self.core.schema);
         let _reachable = self.control.reach_thread()?;
-        let result = seat::take(self.core, local, Role::Worker(&worker), || {
+        let result = seat::take(self.core, worker.lane(), None, || {
             panic::catch_unwind(AssertUnwindSafe(|| eval::catch(self.core, || work(&worker))))
         });
         match result {
@@ -81,10 +82,10 @@ impl Worker<'_> {
         Lane { local: self.local, worker: Some(self) }
     }
 
-    /// Returns with a value in the slot, which is final unless this worker owns it.
+    /// Returns with a value in the slot, which is final unless this worker owns it. `local` is its own.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn demand(&self, entry: Entry) {
-        if !(entry.claim() && self.run(entry)) {
+    pub fn demand<K: Known>(&self, entry: Entry, local: &Local) {
+        if !(entry.claim() && self.run::<K>(entry, local)) {
             self.contend(entry);
         }
     }
@@ -92,25 +93,42 @@ impl Worker<'_> {
     #[inline(never)]
     fn contend(&self, entry: Entry) {
         while !self.has(entry) {
-            if self.wait(entry, false) == Outcome::Over || self.run(entry) {
+            if self.wait(entry, false) == Outcome::Over || self.run_any(entry) {
                 return;
             }
         }
         demand::revisit(entry, self.lane());
     }
 
+    #[inline(never)]
+    fn run_any(&self, entry: Entry) -> bool {
+        self.run::<Any>(entry, self.local)
+    }
+
     /// Evaluates a slot that it has just claimed. Returns `false` if it had to give that up.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn run(&self, entry: Entry) -> bool {
-        self.with_claims(|claims| claims.push(entry));
-        let result = panic::catch_unwind(AssertUnwindSafe(|| demand::begin(entry, self.lane())));
-        self.with_claims(Claims::pop);
-        result.map_err(|payload| self.unwound(entry, payload)).is_ok()
+    fn run<K: Known>(&self, entry: Entry, local: &Local) -> bool {
+        let outcome = self.claims.hold(
+            entry,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            || {
+                panic::catch_unwind(AssertUnwindSafe(
+                    #[cfg_attr(not(debug_assertions), inline(always))]
+                    || {
+                        demand::begin(
+                            Entry { unit: K::unit(entry.unit), ..entry },
+                            Lane { local, worker: Some(self) },
+                        )
+                    },
+                ))
+            },
+        );
+        outcome.map_err(|payload| self.unwound(entry, payload)).is_ok()
     }
 
     /// Gives up a claim, and returns only where a retreat ends.
     #[cold]
-    fn unwound(&self, entry: Entry, payload: Box<dyn Any + Send>) {
+    fn unwound(&self, entry: Entry, payload: Box<dyn std::any::Any + Send>) {
         if entry.state() == State::Running {
             // SAFETY: the slot is this worker's, and is empty in both states.
             unsafe { entry.set_state(State::Empty, Some(self)) };
@@ -129,35 +147,25 @@ impl Worker<'_> {
         self.crew.control.waits.for_slot(self, entry, gives_way).unwrap_or_else(|why| self.raise(why))
     }
 
+    #[inline]
     fn has(&self, entry: Entry) -> bool {
         self.lane().fixpoint().has(entry) || self.has_claimed(entry)
     }
 
     /// Whether a frame of this worker will set the state of `entry` as it ends.
     pub fn has_claimed(&self, entry: Entry) -> bool {
-        self.with_claims(|claims| {
-            claims.index();
-            claims.contains(entry)
-        })
+        self.claims.index();
+        self.claims.contains(entry)
     }
 
     /// Readies it for `owns`, and returns about how many slots it has.
     pub(super) fn holdings(&self) -> usize {
-        self.with_claims(Claims::index);
-        self.with_claims(|claims| claims.len()) + self.lane().fixpoint().len()
+        self.claims.index() + self.lane().fixpoint().len()
     }
 
     /// Like `has`, but it changes nothing, so that any thread may ask while the worker is blocked.
     pub(super) fn owns(&self, entry: Entry) -> bool {
-        // SAFETY: the worker is blocked, or is the caller.
-        self.lane().fixpoint().has(entry) || unsafe { &*self.local.evaluator.claims.get() }.contains(entry)
-    }
-
-    /// `work` runs no user code and does not call this again.
-    #[inline(always)]
-    fn with_claims<R>(&self, work: impl FnOnce(&mut Claims) -> R) -> R {
-        // SAFETY: by the above, this is the only reference.
-        work(unsafe { &mut *self.local.evaluator.claims.get() })
+        self.lane().fixpoint().has(entry) || self.claims.contains(entry)
     }
 
     #[inline(always)]
@@ -185,6 +193,7 @@ impl Worker<'_> {
     #[inline(never)]
     fn raise(&self, why: Interrupt) -> ! {
         self.interrupt.set(Some(why));
+        stack::close_window();
         panic::resume_unwind(Box::new(Interrupted))
     }
 }

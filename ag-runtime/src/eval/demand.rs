@@ -14,28 +14,44 @@
 use std::mem;
 
 use super::stack::{self, Call};
+use crate::attribute::unit::{Known, Unit};
 use crate::cache::slot::{Entry, State};
+use crate::concurrent::seat;
 use crate::error::Instance;
+use crate::tree::Core;
 use crate::tree::local::Lane;
 use crate::tree::node::FAR;
 
 /// Returns with a value in the slot, which is provisional only inside an unfinished fixed point.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn demand(entry: Entry) {
-    let core = entry.node().core();
-    if core.is_shared.get() { shared(entry) } else { alone(entry, Lane::alone(&core.own)) }
+///
+/// When optimising, each of the two ways is one function with the common steps, and a known unit's offsets as constants.
+#[inline(never)]
+pub(crate) fn demand<K: Known>(base: usize, unit: &'static Unit) {
+    let unit = K::unit(unit);
+    let core = Entry { base, unit }.node().core();
+    if core.is_shared.get() {
+        // SAFETY: a shared tree has a team, whose function for the unit is one of `shared`.
+        unsafe { core.team.get().unwrap_unchecked().miss(unit)(base, unit, core) }
+    } else {
+        alone(Entry { base, unit }, Lane::alone(&core.own));
+    }
 }
 
-#[inline(never)]
-fn shared(entry: Entry) {
+/// It is instantiated for a known unit only in a program that makes a context.
+pub(crate) fn shared<K: Known>(base: usize, unit: &'static Unit, core: &Core) {
     #[inline(never)]
     fn in_part(entry: Entry, lane: Lane<'_>) {
         alone(entry, lane);
     }
 
-    let lane = entry.node().core().lane();
+    let (entry, lane) = (Entry { base, unit: K::unit(unit) }, seat::lane(core));
     match lane.worker {
-        Some(worker) => worker.demand(entry),
+        Some(_)
+            if entry.is_circular() && entry.state() == State::Provisional && lane.fixpoint().has(entry) =>
+        {
+            lane.fixpoint().read(entry);
+        }
+        Some(worker) => worker.demand::<K>(entry, lane.local),
         None => in_part(entry, lane),
     }
 }
@@ -116,9 +132,6 @@ fn settle(entry: Entry, lane: Lane<'_>, reads: usize) {
 pub(super) fn run(entry: Entry, lane: Lane<'_>) -> bool {
     if tracing::Level::TRACE <= tracing::level_filters::LevelFilter::current() {
         trace(entry);
-    }
-    if let Some(worker) = lane.worker {
-        worker.poll();
     }
     let unwinding = Unwinding(entry);
     // SAFETY: an approximation is recomputed only when no equation borrows it (see `fixpoint`), and each

@@ -200,6 +200,7 @@ impl Fixpoint<'_> {
         let (mut turn, mut reruns, mut is_reranked) = (0, 0_usize, false);
         while let Some((number, entry)) = self.with(|graph| graph.next_dirty(scope, &mut queue, &mut turn)) {
             reruns += 1;
+            self.0.worker.inspect(|worker| worker.poll());
             if turn >> 32 == SWEEPS_AS_FINISHED && !mem::replace(&mut is_reranked, true) {
                 self.with(|graph| graph.rank_by_readers(scope.root));
             }

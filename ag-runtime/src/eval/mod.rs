@@ -13,13 +13,12 @@ pub(crate) mod steps;
 pub(crate) mod uncached;
 pub(crate) mod walk;
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
 use self::climb::Shortcuts;
 use self::fixpoint::Unfinished;
 use self::rewrite::Lineages;
-use crate::concurrent::claims::Claims;
 use crate::concurrent::worker::Interrupted;
 use crate::error::{EvalError, Instance};
 use crate::sync;
@@ -49,7 +48,6 @@ impl Default for Limits {
 #[derive(Default)]
 pub(crate) struct Evaluator {
     unfinished: Unfinished,
-    pub claims: UnsafeCell<Claims>,
     shortcuts: Shortcuts,
     pub lineages: Lineages,
     /// The innermost cached instance that the current panic has unwound.
@@ -89,6 +87,7 @@ pub(crate) fn catch<R>(core: &Core, work: impl FnOnce() -> R) -> Result<R, EvalE
     let outer = CATCHING.with(|it| it.replace(true));
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     CATCHING.with(|it| it.set(outer));
+    let within = evaluator.unwound.take();
     result.map_err(|payload| match payload.downcast::<EvalError>() {
         Ok(error) => *error,
         Err(payload) if payload.is::<Interrupted>() => panic::resume_unwind(payload),
@@ -96,7 +95,7 @@ pub(crate) fn catch<R>(core: &Core, work: impl FnOnce() -> R) -> Result<R, EvalE
             let text =
                 payload.downcast_ref::<&str>().copied().or_else(|| Some(payload.downcast_ref::<String>()?));
             let message = text.unwrap_or("a value that is not text").to_owned();
-            EvalError::Panicked { within: evaluator.unwound.take(), message }
+            EvalError::Panicked { within, message }
         }
     })
 }

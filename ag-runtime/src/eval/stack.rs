@@ -14,6 +14,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::fail;
 use crate::attribute::unit::Unit;
 use crate::cache::slot::Entry;
+use crate::concurrent::seat;
 use crate::error::{EvalError, Instance};
 use crate::schema::Schema;
 use crate::sync;
@@ -81,6 +82,11 @@ sync::thread_local! {
             watch: Cell::new(ptr::null()),
         }
     };
+}
+
+/// Sends this thread's next equation down the slow path.
+pub(crate) fn close_window() {
+    THREAD.with(|thread| thread.window.store(NOWHERE, Ordering::Relaxed));
 }
 
 /// Lets another thread send this one's next equation down the slow path.
@@ -250,9 +256,9 @@ fn with_watch(call: &Call<'_>, frame: Option<&Frame<'_>>, work: &mut dyn FnMut()
         );
         Restore(thread.watch.replace(frame.map_or(ptr::null(), |frame| ptr::from_ref(frame).cast())))
     });
-    if let Some(worker) = call.node.core().lane().worker {
-        worker.crew.control.order_window();
-        worker.poll();
+    if seat::is_stopped() {
+        close_window();
+        call.node.core().lane().worker.inspect(|worker| worker.poll());
     }
     work();
 }

@@ -16,6 +16,7 @@ use super::Core;
 use super::component::Site;
 use super::heap::{self, WORD};
 use crate::attribute::unit::Declared;
+use crate::concurrent::team::Misses;
 use crate::error::TreeError;
 use crate::eval::steps::Steps;
 use crate::schema::{ClassInfo, Room, Schema, TokenInfo};
@@ -80,6 +81,9 @@ pub unsafe trait Grammar: Class<Grammar = Self> {
     fn builder(site: Site<'_, Self>) -> Self::Builder<'_>;
     #[doc(hidden)]
     fn site<'t>(builder: Self::Builder<'t>) -> Site<'t, Self>;
+    /// Gives workers code of their own for each attribute, when optimising. Nothing is compiled for it unless a context is made.
+    #[doc(hidden)]
+    fn specialise(_: &mut Misses) {}
     /// Calls `work` with a constant for the first class that has the same layout as `class`. Its name and
     /// places may differ. Once inlined, code that reads the schema is specialised. A debug build has no
     /// use for that, and is spared the code.

@@ -96,14 +96,20 @@ impl Core {
         self.change(node.address(), |status| if is_root { status | ROOT } else { status & !ROOT });
     }
 
-    /// The node of `id`, if it exists, wherever it is.
+    /// The record of `id`, which is its node if the tree has no statuses.
     #[inline]
-    pub fn alive(&self, id: AnyId, class: &'static str) -> Result<&Raw, TreeError> {
+    fn unchecked(&self, id: AnyId, class: &'static str) -> Result<&Raw, TreeError> {
         if id.tree != self.serial {
             return Err(TreeError::Foreign { class });
         }
         // SAFETY: an id of this tree names a record, and records are reused only as records.
-        let node = unsafe { Raw::expand(id.node) };
+        Ok(unsafe { Raw::expand(id.node) })
+    }
+
+    /// The node of `id`, if it exists, wherever it is.
+    #[inline]
+    pub fn alive(&self, id: AnyId, class: &'static str) -> Result<&Raw, TreeError> {
+        let node = self.unchecked(id, class)?;
         if self.has_statuses() {
             if self.generation(node.address()) != id.generation {
                 return Err(TreeError::Stale { class });
@@ -134,10 +140,12 @@ impl Core {
     /// The node of `id`, if it has no parent and is no root.
     #[inline]
     pub fn parentless(&self, id: AnyId, class: &'static str) -> Result<&Raw, TreeError> {
+        if self.has_statuses() { self.parentless_by_status(id, class) } else { self.unchecked(id, class) }
+    }
+
+    #[inline(never)]
+    fn parentless_by_status(&self, id: AnyId, class: &'static str) -> Result<&Raw, TreeError> {
         let node = self.alive(id, class)?;
-        if !self.has_statuses() {
-            return Ok(node);
-        }
         // Two handles for one node come only from undoing or recovering a detachment.
         let status = self.status(node.address());
         if matches!(status & FRESH, DETACHED | PENDING) && self.lane().worker.is_some() {

@@ -1,9 +1,9 @@
 //! The workloads on a built tree, each with its checksum.
 
+use std::iter;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{iter, thread};
 
-use ag_runtime::{Context, EvalError, Id};
+use ag_runtime::EvalError;
 
 use crate::ast::*;
 use crate::program::Built;
@@ -37,21 +37,16 @@ impl Workload {
     /// Like `on_demand`, in a context. If the checksum is a sum over the procedures, the threads take those from a
     /// shared counter.
     pub fn on_threads(self, Built { tree, root }: &mut Built, threads: usize) -> Result<i64, EvalError> {
-        let procs: Vec<Id<Proc>> = tree[*root].procs().iter().map(Id::of).collect();
         let cx = tree.concurrent().threads(threads);
         if matches!(self, Self::Repmin | Self::Check) {
             return cx.eval(*root, |program| self.checksum(program));
         }
         let counter = AtomicUsize::new(0);
-        let work = |cx: &Context<'_, ASTNode>| -> Result<i64, EvalError> {
-            let next = || procs.get(counter.fetch_add(1, Ordering::Relaxed));
-            iter::from_fn(next).map(|&proc| cx.eval(proc, |proc| self.share(proc))).sum()
-        };
-        thread::scope(|scope| {
-            let others: Vec<_> = (1..threads).map(|_| scope.spawn(|| work(&cx))).collect();
-            let others = others.into_iter().map(|other| other.join().expect("`eval` catches panics"));
-            iter::once(work(&cx)).chain(others).sum()
-        })
+        let shares = cx.par_map(&vec![*root; threads], |program| {
+            let next = || program.procs().get(counter.fetch_add(1, Ordering::Relaxed));
+            iter::from_fn(next).map(|proc| self.share(proc)).sum::<i64>()
+        });
+        Ok(shares?.into_iter().sum())
     }
 
     /// Like `scheduled`, in a context.

@@ -37,8 +37,8 @@ ag_runtime::aspect! {
     lazy syn Pair.egg() -> u32 = if self.is::<Pair>() { self.hen() } else { 0 };
 
     lazy syn Pair.fragile() -> u32 = blow(self, 3);
-    /// It has an approximation to drop when it panics.
-    syn Pair.brittle() -> u32 circular [0] = blow(self, self.brittle() | 4);
+    /// It has an approximation to drop when it panics, and the next run writes the slot without reading it.
+    syn Pair.brittle() -> u32 circular [0] = if self.fuse().load(Ordering::Relaxed) { blow(self, self.brittle()) } else { 4 };
 
     lazy syn Pair.scaled(factor: u32) -> u32 = 10 * factor;
 
