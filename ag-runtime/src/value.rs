@@ -58,7 +58,8 @@ impl<'c> Check<'c> {
     }
 
     /// For what an equation yields. A foreign node in that can only be of a tree that is never freed, and
-    /// so matters only on another thread. An `Rc` goes to none, and entering it could take any time.
+    /// so matters only on another thread. An `Rc` goes to none, and entering it could take any time. An `Arc`
+    /// is entered once.
     #[inline]
     pub(crate) fn result(node: &'c Raw, label: &'c Label) -> Self {
         Self { node, label, enters_shared: false, found: None }
@@ -156,7 +157,10 @@ values! {
     [T: Value<S::First>, H: 'static] HashSet<T, H> => (T::Data, H): |it, check| check_all(it, check);
     [T: Value<S::First> + ?Sized] Box<T> => T::Data: |it, check| T::check(it, check);
     [T: Value<S::First> + ?Sized] Rc<T> => Rc<()>: |it, check| if check.enters_shared { T::check(it, check) };
-    [T: Value<S::First> + ?Sized] Arc<T> => Rc<()>: |it, check| if check.enters_shared { T::check(it, check) };
+    [T: Value<S::First> + ?Sized] Arc<T> => Arc<T::Data>: |it, check| match check.enters_shared {
+        true => T::check(it, check),
+        false => check.node.core().local().vetted.check(it, || T::check(it, check)),
+    };
     [T: Value<S::First> + ?Sized] PhantomData<T> => T::Data: |_, _| ();
     [T: Value<S::First>, E: Value<Second<S>>] Result<T, E> => (T::Data, E::Data): |it, check| match it {
         Ok(value) => value.check(check),

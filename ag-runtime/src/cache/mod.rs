@@ -7,6 +7,7 @@ mod log;
 pub(crate) mod recent;
 pub(crate) mod slot;
 pub(crate) mod table;
+pub(crate) mod vetted;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::NonNull;
@@ -131,6 +132,7 @@ impl Local {
 
     /// Takes what the sides own. Dropping that empties the slots.
     fn take_sides(&self, slots: Slots) -> impl Iterator<Item = Box<Rest>> {
+        self.vetted.clear();
         self.used_sides.take().into_iter().filter_map(move |attribute| {
             // SAFETY: `rest` has used this side.
             let side = unsafe { self.side(attribute) };

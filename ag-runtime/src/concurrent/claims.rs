@@ -49,8 +49,8 @@ impl Claims {
     }
 
     fn unindexed(&self) -> impl Iterator<Item = &Claim> {
-        // SAFETY: the links lead up the stack.
         let at = |claim: Option<NonNull<Claim>>| {
+            // SAFETY: the links lead up the stack.
             claim.map(|it| unsafe { it.as_ref() }).filter(|it| !it.is_indexed.get())
         };
         iter::successors(at(self.innermost.get()), move |claim| at(claim.outer))

@@ -12,6 +12,7 @@ use super::arena::Arena;
 use super::derived::Derived;
 use super::status::Statuses;
 use crate::cache::Side;
+use crate::cache::vetted::Vetted;
 use crate::concurrent::worker::Worker;
 use crate::edit::delete::Garbage;
 use crate::eval::Evaluator;
@@ -23,6 +24,7 @@ pub(crate) struct Local {
     pub statuses: Statuses,
     pub garbage: Garbage,
     pub derived: Derived,
+    pub vetted: Vetted,
     /// The attributes whose side is in use.
     pub used_sides: RefCell<Vec<usize>>,
 }
@@ -31,8 +33,8 @@ const _: () = assert!(align_of::<Side>() <= align_of::<Local>());
 
 impl Local {
     pub(super) fn new(schema: &'static Schema) -> Self {
-        let (evaluator, statuses, garbage, derived, used_sides) = Default::default();
-        Self { evaluator, arena: Arena::new(schema), statuses, garbage, derived, used_sides }
+        let (evaluator, statuses, garbage, derived, vetted, used_sides) = Default::default();
+        Self { evaluator, arena: Arena::new(schema), statuses, garbage, derived, vetted, used_sides }
     }
 
     pub fn boxed(schema: &'static Schema) -> WithSides<Self> {

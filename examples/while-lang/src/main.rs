@@ -3,11 +3,13 @@
 
 use std::error::Error;
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use ag_runtime::Symbol;
 use clap::{Parser, ValueEnum};
+use while_lang::analyses;
 use while_lang::ast::Program;
 use while_lang::interpreter::{self, Failure};
 use while_lang::optimize::optimize;
@@ -30,6 +32,9 @@ enum Command {
         /// How to print the results
         #[arg(long, value_enum, default_value_t = Format::Text)]
         format: Format,
+        /// How many threads solve the analyses
+        #[arg(long, short, value_name = "N", default_value = "1")]
+        jobs: NonZeroUsize,
     },
     /// Print the program in a standard layout, without its comments
     Fmt {
@@ -86,8 +91,10 @@ fn run(command: &Command) -> Result<(), Box<dyn Error>> {
     if !errors.is_empty() {
         return Err(list(&source, errors).into());
     }
-    if let Command::Optimize { .. } = command {
-        optimize(&mut tree, root)?;
+    match command {
+        Command::Optimize { .. } => _ = optimize(&mut tree, root)?,
+        Command::Analyze { jobs, .. } if jobs.get() > 1 => analyses::solve(&mut tree, root, jobs.get())?,
+        _ => {}
     }
     match tree.eval(root, |program| print(command, &source, program))?? {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {

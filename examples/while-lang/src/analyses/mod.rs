@@ -8,4 +8,14 @@ mod live_variables;
 mod reaching_definitions;
 mod very_busy_expressions;
 
+use ag_runtime::{EvalError, Id, Tree};
+
+use crate::ast::{ASTNode, Program, attr};
 pub use reaching_definitions::Definition;
+
+/// Solves the four analyses for every block on this many threads, so that reading them afterwards computes nothing.
+pub fn solve(tree: &mut Tree<ASTNode>, root: Id<Program>, threads: usize) -> Result<(), EvalError> {
+    use attr::*;
+    let attrs = [ae_entry, ae_exit, rd_entry, rd_exit, vb_entry, vb_exit, lv_entry, lv_exit];
+    tree.concurrent().threads(threads).eval_all(root, attrs)
+}
