@@ -93,7 +93,7 @@ fn run(command: &Command) -> Result<(), Box<dyn Error>> {
     }
     match command {
         Command::Optimize { .. } => _ = optimize(&mut tree, root)?,
-        Command::Analyze { jobs, .. } if jobs.get() > 1 => analyses::solve(&mut tree, root, jobs.get())?,
+        Command::Analyze { jobs, .. } => analyses::solve(&mut tree, root, jobs.get())?,
         _ => {}
     }
     match tree.eval(root, |program| print(command, &source, program))?? {

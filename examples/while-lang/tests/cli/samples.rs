@@ -20,6 +20,16 @@ fn each_has_the_expected_answers() {
 }
 
 #[test]
+fn any_number_of_jobs_gives_the_same_answers() {
+    for program in programs_in("programs") {
+        for jobs in ["2", "3", "64"] {
+            let printed = output(&["analyze", &program, "--format", "json", "--jobs", jobs], "");
+            assert_eq!(serde_json::from_str::<Value>(&printed).unwrap(), answers(&program), "{program}");
+        }
+    }
+}
+
+#[test]
 fn formatting_keeps_the_answers_and_is_stable() {
     for program in programs_in("programs") {
         let formatted = output(&["fmt", &program], "");
