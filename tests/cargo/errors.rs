@@ -211,3 +211,23 @@ fn a_class_that_is_imported_under_the_name_of_another_does_not_compile() {
         );
     }
 }
+
+#[test]
+fn a_context_needs_values_that_can_be_shared_and_returns_no_node() {
+    check(
+        "
+ag_runtime::aspect! {
+    syn Num.counted() -> &(std::cell::Cell<u32>, &Num) = (1.into(), self);
+    syn Num.shared() -> &std::sync::Arc<[&Num]> = [self].into();
+}
+pub fn alone(tree: &ag_runtime::Tree<ASTNode>, id: ag_runtime::Id<Num>) -> u32 {
+    tree[id].counted().0.get()
+}
+pub fn together(tree: &mut ag_runtime::Tree<ASTNode>) {
+    tree.concurrent();
+}
+pub fn node(cx: &ag_runtime::Context<'_, ASTNode>, id: ag_runtime::Id<Num>) {
+    _ = cx.eval(id, |num| num);
+}",
+    );
+}

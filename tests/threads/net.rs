@@ -2,11 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 
 use ag_runtime::{Id, New, Tree};
 
 use crate::ast::*;
 use crate::script::Script;
+
+#[derive(Clone, ag_runtime::Value)]
+pub struct Trail<'t> {
+    pub cells: Arc<[&'t Cell]>,
+    pub rest: Arc<[Trail<'t>]>,
+}
+
+thread_local! {
+    /// A node of another tree, which `trail` takes in.
+    pub static STRANGER: std::cell::Cell<Option<&'static Cell>> = const { std::cell::Cell::new(None) };
+}
 
 ag_runtime::aspect! {
     aspect net;
@@ -35,6 +47,12 @@ ag_runtime::aspect! {
 
     /// The most steps from here, or 100 on a cycle.
     syn Cell.height() -> usize on_cycle [100] = next(self, "height").map(|it| it.height() + 1).max().unwrap_or(0);
+
+    /// Every cell that this one leads to, in a list that shares those of the next cells.
+    syn Cell.trail() -> &Trail<'_> {
+        let own = [self].into_iter().chain(STRANGER.get()).collect();
+        Trail { cells: own, rest: next(self, "trail").map(|it| it.trail().clone()).collect() }
+    }
 
     uncached syn Cell.forks(depth: u32) -> u64 = if depth == 0 { 1 } else { self.forks(depth - 1) + self.forks(depth - 1) };
     syn Cell.endless() -> u64 circular [0] = next(self, "endless").map(Cell::endless).sum::<u64>() + 1;

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use ag_runtime::{Context, EvalError, Id, Tree};
 
 use crate::ast::*;
-use crate::net::{Planted, heap, plant};
+use crate::net::{Planted, STRANGER, heap, plant};
 use crate::script::{Counter, idle, linger, on_threads, once};
 
 #[test]
@@ -56,6 +56,25 @@ fn a_result_may_borrow_a_cached_value() {
     let Planted { mut tree, cells, .. } = heap(idle(), 3);
     let cx = tree.concurrent();
     assert!(cx.par_map(&cells, Cell::reach).unwrap()[0].iter().eq(&[1, 2]));
+}
+
+#[test]
+fn values_that_share_nodes_in_an_arc_are_checked_once() {
+    // Each cell reads the one before twice, so a trail has 2^99 paths.
+    let Planted { mut tree, cells, .. } =
+        plant(idle(), 100, |it| it.checked_sub(1).into_iter().flat_map(|it| [it; 2]));
+    let sizes =
+        tree.concurrent().par_map(&cells[98..], |cell| (cell.trail().cells.len(), cell.trail().rest.len()));
+    assert_eq!(sizes, Ok(vec![(1, 2); 2]));
+}
+
+#[test]
+fn an_arc_does_not_hide_a_node_of_another_tree() {
+    let [Planted { mut tree, cells, .. }, other] = [(); 2].map(|()| heap(idle(), 1));
+    let other = Box::leak(Box::new(other));
+    STRANGER.set(Some(&other.tree[other.cells[0]]));
+    let result = tree.concurrent().eval(cells[0], |cell| cell.trail().cells.len());
+    assert!(matches!(result, Err(EvalError::ForeignNode { .. })));
 }
 
 #[test]
