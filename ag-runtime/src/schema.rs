@@ -37,7 +37,7 @@ pub const fn largest(mut sizes: &[usize]) -> usize {
 
 /// A size and an alignment. rustc interprets the arithmetic of a `Layout` far more slowly.
 #[derive(Clone, Copy)]
-pub struct Room(usize, usize);
+pub struct Room(pub usize, usize);
 
 impl Room {
     pub const fn of<T>() -> Self {
@@ -133,8 +133,8 @@ pub struct ClassInfo {
     pub counts_at: Option<usize>,
     /// Whether a node above it can count modifications.
     pub is_below_count: bool,
-    /// The bytes that hold state bits.
-    pub states: &'static [Range<usize>],
+    /// The bytes that hold state bits and cached values, in order.
+    pub caches: &'static [Range<usize>],
     /// The components that hold children, in order.
     pub children: &'static [ComponentInfo],
     /// The others, in order.

@@ -133,12 +133,11 @@ impl Emitter<'_, '_> {
             (&self.classes[class].name, self.record(class), &self.plan.records[class.0]);
         let index_at = option(layout.index_in.map(|holder| self.offset(holder, Field::Index)));
         let counts_at = option(layout.counts_in.map(|holder| self.offset(holder, Field::Counts)));
-        let states =
-            self.classes.bases(class).filter(|base| self.plan.records[base.0].state_bytes > 0).map(|base| {
-                let (start, bytes) =
-                    (self.offset(base, Field::States(0)), number(self.plan.records[base.0].state_bytes));
-                quote!(#start..#start + #bytes)
-            });
+        let caches = Vec::from_iter(self.classes.bases(class)).into_iter().rev().filter_map(|base| {
+            let first = self.plan.records[base.0].fields.iter().find(|field| field.is_cache())?;
+            let (start, record) = (self.offset(base, *first), self.record(base));
+            Some(quote!(#start..#record.used.0))
+        });
         let (mut children, mut tokens) = (Vec::new(), Vec::new());
         for (position, &component) in self.classes[class].components.iter().enumerate() {
             let field = self.field_info(component, position);
@@ -166,7 +165,7 @@ impl Emitter<'_, '_> {
                 index_at: #index_at,
                 counts_at: #counts_at,
                 is_below_count: #is_below_count,
-                states: &[#(#states),*],
+                caches: &[#(#caches),*],
                 children: &[#(#children),*],
                 tokens: &[#(#tokens),*],
             }

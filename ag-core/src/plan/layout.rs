@@ -33,6 +33,13 @@ pub enum Field {
     Value(usize),
 }
 
+impl Field {
+    /// These come last in a record.
+    pub fn is_cache(self) -> bool {
+        matches!(self, Self::States(_) | Self::Member(_) | Self::Value(_))
+    }
+}
+
 /// Where a unit that is cached in the node has its state. Its value is in its host's record.
 #[derive(Clone, Copy)]
 pub struct Slot {

@@ -258,11 +258,16 @@ unsafe fn copy_record<'d>(
     // a clone drops none twice.
     unsafe {
         let to = arena.record(class, info.layout, into);
-        pointer::<u8>(to + HEADER)
-            .copy_from_nonoverlapping(pointer(from + HEADER), info.layout.size() - HEADER);
-        for states in info.states {
-            pointer::<u8>(to + states.start).write_bytes(0, states.len());
+        // Other threads may be filling the original's caches, so those are not even read.
+        let (mut start, size) = (HEADER, info.layout.size());
+        let copy = |start: usize, end: usize| {
+            pointer::<u8>(to + start).copy_from_nonoverlapping(pointer(from + start), end - start)
+        };
+        for caches in info.caches {
+            copy(mem::replace(&mut start, caches.end), caches.start);
+            pointer::<u8>(to + caches.start).write_bytes(0, caches.len());
         }
+        copy(start, size);
         if tokens == Tokens::Clone {
             if let Some(offset) = info.counts_at {
                 pointer::<[u32; 2]>(to + offset).write([0; 2]);
