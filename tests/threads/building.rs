@@ -1,5 +1,8 @@
 //! Subtrees that workers build, and edits that they plan.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
 use ag_runtime::{EvalError, Id, New, Plan, Tree, TreeError};
 
 use crate::ast::*;
@@ -89,12 +92,39 @@ fn plans_apply_in_order_and_to_the_originals_of_rewrites() {
 }
 
 #[test]
-fn a_plan_stops_at_an_edit_whose_node_is_gone() {
+fn a_plan_stops_at_an_edit_whose_node_is_gone_and_keeps_the_rest() {
     let Planted { mut tree, root, groups, cells } = plant(idle(), 18, |_| None);
     let mut plan = Plan::new();
     plan.remove(&tree[groups[0]]);
     plan.remove(&tree[cells[0]]);
     plan.remove(&tree[cells[17]]);
     assert_eq!(plan.apply(&mut tree), Err(TreeError::Stale { class: "Item" }));
-    assert_eq!(numbers(&tree, root), [16, 17]);
+    assert_eq!((numbers(&tree, root), plan.len()), (vec![16, 17], 1));
+    assert_eq!((plan.apply(&mut tree), numbers(&tree, root)), (Ok(()), vec![16]));
+}
+
+/// The turns order the threads without synchronising them, so ThreadSanitizer sees any read of the cache.
+#[test]
+fn a_copy_takes_nothing_from_a_cache_that_another_thread_has_filled() {
+    let Planted { mut tree, groups, cells, .. } = plant(idle(), 2, |number| (number == 0).then_some(1));
+    let (cx, turn) = (tree.concurrent(), AtomicUsize::new(0));
+    let wait = |count| {
+        turn.fetch_add(1, Ordering::Relaxed);
+        while turn.load(Ordering::Relaxed) < count {
+            thread::yield_now();
+        }
+    };
+    let copies = on_threads(2, |it| {
+        cx.eval(cells[0], |first| {
+            let _warm: New<Cell> = cell(first.build(), 0, []);
+            wait(2);
+            assert!(it == 1 || first.sum() == 2);
+            wait(4);
+            (it == 1).then(|| New::copy_of(first))
+        })
+    });
+    drop(cx);
+    Group::items_mut(&mut tree, groups[0]).extend(copies.into_iter().filter_map(Result::unwrap));
+    Cell::set_next(&mut tree, cells[1], vec![]);
+    assert_eq!(Vec::from_iter(tree[groups[0]].descendants().map(Cell::sum)), [2, 1, 2]);
 }

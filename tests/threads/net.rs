@@ -77,6 +77,11 @@ ag_runtime::aspect! {
     coll Cell.readers() -> &[usize];
     Cell contributes self.number() to Cell.readers() for each next(self, "readers");
 
+    /// Each cell gives the sizes of this collection for the groups of the cells that it reads.
+    coll Group.chained() -> &[usize] root Group;
+    Cell contributes next(self, "chained").map(|it| it.first_ancestor::<Group>().unwrap().chained().len()).sum()
+        to Group.chained();
+
     /// A cell is in it if it reads none, or one that is in it.
     coll Net.grounded() -> &BTreeSet<usize> circular [BTreeSet::new()];
     Cell contributes self.number()

@@ -2,12 +2,13 @@
 
 use std::sync::Barrier;
 use std::thread;
+use std::time::Duration;
 
 use ag_runtime::{EvalError, Id, New, Tree, TreeError};
 
 use crate::ast::*;
 use crate::net::{Planted, cell, plant};
-use crate::script::idle;
+use crate::script::{Counter, idle};
 
 type Ast = Tree<ASTNode>;
 
@@ -88,7 +89,8 @@ fn subtrees_that_overlap_are_refused_before_any_edit() {
 fn each_reach_outside_is_refused_and_the_other_owners_finish() {
     let Planted { mut tree, root, groups, cells } = plant(idle(), 32, |_| None);
     Cell::set_peer(&mut tree, cells[0], Some(cells[16]));
-    let reaches: [(&str, &(dyn Fn(&mut Ast) + Sync)); 12] = [
+    type Reach<'r> = &'r (dyn Fn(&mut Ast) + Sync);
+    let reaches: [(&str, Reach<'_>); 12] = [
         ("Cell is outside", &|part| Cell::set_number(part, cells[16], 0)),
         ("Net is outside", &|part| _ = &part[root]),
         ("Cell is outside", &|part| _ = part[cells[0]].peer()),
@@ -135,4 +137,41 @@ fn a_subtree_that_an_owner_takes_out_is_the_trees_afterwards() {
     );
     Group::items_mut(&mut tree, groups[0]).extend(taken);
     assert_eq!(tree[cells[16]].index_in_list(), Some(16));
+}
+
+#[test]
+fn a_reference_that_leaves_the_subtree_is_not_taken_for_a_dangling_one() {
+    let Planted { mut tree, groups, cells, .. } = plant(idle(), 32, |_| None);
+    Cell::set_peer(&mut tree, cells[0], Some(cells[16]));
+    let seen = tree.concurrent().par_edit(&groups[..1], |part, _| {
+        let cell = &part[cells[0]];
+        (part.validate(), cell.freeze(|_| Some("peer".into())).err(), cell.dump())
+    });
+    let (validity, refusal, dump) = seen.unwrap().remove(0);
+    assert_eq!((validity, refusal), (Ok(()), Some(TreeError::Outside { class: "node" }.into())));
+    assert!(dump.contains("peer: -> outside"), "{dump}");
+}
+
+#[test]
+fn an_owner_leaves_alone_what_its_thread_has_handled_in_an_earlier_context() {
+    let Planted { mut tree, groups, .. } = plant(idle(), 32, |_| None);
+    let extracted = tree.concurrent().build(|b| {
+        let nest: New<Nest> = b.nest(b.group((0..100_000).map(|it| cell(b, it, []))));
+        let id = nest.id(b);
+        (id, b.group::<Group>([nest.upcast()]).extract(b, id))
+    });
+    let (nest, new) = extracted.unwrap();
+    Group::items_mut(&mut tree, groups[1]).push(new);
+    let steps = Counter::default();
+    let edited = tree.concurrent().threads(2).par_edit(&groups, |part, group| {
+        if group == groups[0] {
+            return steps.wait_for(1);
+        }
+        let old = part.detach(nest);
+        steps.add();
+        thread::sleep(Duration::from_millis(1));
+        Group::items_mut(part, group).push(old);
+    });
+    edited.unwrap();
+    assert!(tree[nest].descendants::<Cell>().all(|cell| tree.try_get(Id::of(cell)).is_ok()));
 }

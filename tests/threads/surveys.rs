@@ -1,11 +1,11 @@
 //! Collections and `eval_all`, whose walks the threads of a context share.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 use std::{panic, thread};
 
-use ag_runtime::{EvalError, Id, Tree};
+use ag_runtime::{Context, EvalError, Id, Tree};
 
 use crate::ast::*;
 use crate::net::{Planted, cell, plant};
@@ -82,7 +82,8 @@ fn a_context_of_one_thread_hires_none() {
 #[test]
 fn helpers_that_need_the_collection_leave_it_to_its_owner() {
     // Only the later cells read the collection, so the walk is shared before that shows.
-    let next = |number: usize| (number >= 400).then(|| if number % 2 == 0 { number - 2 } else { number });
+    let next =
+        |number: usize| (number >= 400).then(|| if number.is_multiple_of(2) { number - 2 } else { number });
     let (script, threads) = slowly(idle());
     let Planted { mut tree, root, .. } = plant(script, 408, next);
     let cx = tree.concurrent().threads(4);
@@ -115,4 +116,38 @@ fn eval_all_fills_every_cache_on_several_threads() {
     assert_eq!((runs.get(), threads() > 1), (CELLS, true));
     assert!(cells.iter().enumerate().all(|(number, &cell)| tree[cell].sum() == 1 + number % 16));
     assert_eq!(runs.get(), CELLS);
+}
+
+#[test]
+fn a_helper_cannot_call_the_context() {
+    static OPEN: OnceLock<(Context<'static, ASTNode>, Id<Net>)> = OnceLock::new();
+    let (caller, refusals) = (thread::current().id(), Counter::default());
+    let count = refusals.clone();
+    let reenter = move |_: &str, _| {
+        let (cx, root) = OPEN.get().unwrap();
+        if thread::current().id() != caller {
+            assert_eq!(cx.eval(*root, |net| net.text().len()), Err(EvalError::Reentered));
+            count.add();
+        }
+    };
+    let (tree, root) = flat(slowly(Arc::new(reenter)).0);
+    let (cx, _) = OPEN.get_or_init(|| (Box::leak(Box::new(tree)).concurrent().threads(2), root));
+    assert_eq!((cx.eval(root, |net| net.text().len()), refusals.get() > 0), (Ok(CELLS), true));
+}
+
+#[test]
+fn a_failure_below_a_chain_of_surveys_is_met_twice_at_most() {
+    let failures = Counter::default();
+    let count = failures.clone();
+    let script = move |_: &str, number: usize| {
+        thread::sleep(Duration::from_micros(20));
+        if number == 15 {
+            count.add();
+            panic::resume_unwind(Box::new("the last survey fails"));
+        }
+    };
+    let Planted { mut tree, groups, .. } =
+        plant(Arc::new(script), 30 * 16, |number| (number % 16 == 15).then(|| number.saturating_sub(16)));
+    assert!(tree.concurrent().threads(2).eval(groups[29], |group| group.chained().len()).is_err());
+    assert!(failures.get() <= 2, "{}", failures.get());
 }

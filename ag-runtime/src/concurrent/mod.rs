@@ -152,7 +152,8 @@ impl<G: Grammar> Context<'_, G> {
     ///
     /// The call gets a view of the tree whose one root is that subtree. It may read and edit all below the root, and
     /// set the root's components. Reaching any other node is refused with [`TreeError::Outside`](crate::TreeError).
-    /// Every call is made even if another fails, and keeps the edits that it has finished.
+    /// Every call is made even if another fails, and keeps the edits that it has finished. Once the context is
+    /// stopped no further call begins, and those that have begun run to their end.
     ///
     /// If two subtrees overlap, nothing is done. The process aborts if a call moves its view away.
     pub fn par_edit<T: Class<Grammar = G>, R: Send>(

@@ -70,7 +70,7 @@ impl Worker<'_> {
         let (control, fixpoint) = (self.crew.control, self.crew.core.lane().fixpoint());
         let reads = fixpoint.reads();
         // Only this thread can read its approximations.
-        let may_share = || control.has_vacancy() && !self.is_repeating.get() && fixpoint.reads() == reads;
+        let may_share = || control.has_vacancy() && !self.is_sharing.get() && fixpoint.reads() == reads;
         let (mut start, mut nodes) = (None, 2);
         while !walk.is_over() {
             self.poll();
@@ -85,14 +85,16 @@ impl Worker<'_> {
     }
 
     fn share<'t>(&self, walk: &mut Walk<'t>, piece: &mut dyn Piece<'t>) {
-        struct Repeating<'w>(&'w Worker<'w>);
+        struct Sharing<'w>(&'w Worker<'w>);
 
-        impl Drop for Repeating<'_> {
+        impl Drop for Sharing<'_> {
             fn drop(&mut self) {
-                self.0.is_repeating.set(false);
+                self.0.is_sharing.set(false);
             }
         }
 
+        self.is_sharing.set(true);
+        let _sharing = Sharing(self);
         let (has_failed, done) = Default::default();
         let pieces = Pieces { blank: Shared(piece.fresh()), count: 1.into(), has_failed, done };
         let (crew, job) = (self.crew, ptr::from_ref(&pieces).addr());
@@ -111,8 +113,6 @@ impl Worker<'_> {
         tracing::debug!(pieces = pieces.count.into_inner(), "walk was shared");
         if pieces.has_failed.into_inner() {
             crew.core.local().evaluator.forget_failure();
-            self.is_repeating.set(true);
-            let _repeating = Repeating(self);
             return self.walk(walk, piece);
         }
         let (mut done, mut next) = (pieces.done.into_inner(), Some(0));

@@ -93,6 +93,7 @@ impl Core {
             self.own.arena.absorb(&local.arena);
             self.own.derived.absorb(&local.derived);
             self.own.garbage.absorb(&local.garbage);
+            local.statuses.forget_pending();
         }
     }
 

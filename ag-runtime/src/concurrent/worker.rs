@@ -41,8 +41,8 @@ pub(crate) struct Worker<'c> {
     interrupt: Cell<Option<Interrupt>>,
     /// The walk that it was hired for.
     pub(super) helps: Option<JobId>,
-    /// It is repeating a walk that failed in pieces.
-    pub(super) is_repeating: Cell<bool>,
+    /// It is inside a walk that is, or has been, done in pieces. Walks within that one are not shared.
+    pub(super) is_sharing: Cell<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -59,11 +59,12 @@ pub(crate) struct Interrupted;
 impl<'c> Crew<'c> {
     /// Runs `work` as a worker, and returns a fault, a panic or a cancellation as an error.
     pub fn enter<R>(self, helps: Option<JobId>, work: impl FnOnce(&Worker<'c>) -> R) -> Result<R, EvalError> {
-        if seat::worker(self.core).is_some_and(|outer| outer.holdings() > 0) {
+        if seat::worker(self.core).is_some_and(|outer| outer.holdings() > 0 || outer.helps.is_some()) {
             return Err(EvalError::Reentered);
         }
-        let (local, (claims, interrupt, is_repeating)) = (self.core.thread_local(), Default::default());
-        let worker = Worker { crew: self, local, claims, interrupt, helps, is_repeating };
+        let (local, (claims, interrupt)) = (self.core.thread_local(), Default::default());
+        let worker =
+            Worker { crew: self, local, claims, interrupt, helps, is_sharing: helps.is_some().into() };
         stack::allow_for(self.core.schema);
         let _reachable = self.control.reach_thread()?;
         let result = seat::take(self.core, worker.lane(), None, || {

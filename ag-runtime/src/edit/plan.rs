@@ -1,6 +1,7 @@
 //! Edits that are decided while a tree is read, and made afterwards.
 
-use std::fmt;
+use std::collections::VecDeque;
+use std::{fmt, iter};
 
 use crate::error::TreeError;
 use crate::tree::Tree;
@@ -12,12 +13,17 @@ type Step<G> = Box<dyn FnOnce(&mut Tree<G>) -> Result<(), TreeError> + Send>;
 
 /// A list of edits. It borrows nothing, so workers can each gather one for the tree's owner to apply.
 #[must_use = "a plan does nothing until it is applied"]
-pub struct Plan<G: Grammar>(Vec<Step<G>>);
+pub struct Plan<G: Grammar>(VecDeque<Step<G>>);
 
 impl<G: Grammar> Plan<G> {
     /// A plan with no edits.
     pub fn new() -> Self {
-        Self(Vec::new())
+        Self(VecDeque::new())
+    }
+
+    /// How many edits it has.
+    pub fn len(&self) -> usize {
+        self.0.len()
     }
 
     /// Whether it has no edits.
@@ -53,12 +59,13 @@ impl<G: Grammar> Plan<G> {
 
     /// Plans any other edit.
     pub fn then(&mut self, edit: impl FnOnce(&mut Tree<G>) -> Result<(), TreeError> + Send + 'static) {
-        self.0.push(Box::new(edit));
+        self.0.push_back(Box::new(edit));
     }
 
     /// Makes the edits in order, and stops at the first that is refused, as when an earlier one has deleted its node.
-    pub fn apply(self, tree: &mut Tree<G>) -> Result<(), TreeError> {
-        self.0.into_iter().try_for_each(|step| step(tree))
+    /// Those after it stay in the plan, so that another call goes on with them.
+    pub fn apply(&mut self, tree: &mut Tree<G>) -> Result<(), TreeError> {
+        iter::from_fn(|| self.0.pop_front()).try_for_each(|step| step(tree))
     }
 }
 

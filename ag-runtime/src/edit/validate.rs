@@ -30,7 +30,10 @@ impl<G: Grammar> Tree<G> {
             for token in node.info().tokens.iter().filter(|token| token.encodes_nodes()) {
                 let mut is_dangling = false;
                 if let Some(mut datum) = node.datum(token) {
-                    datum.each_node(&mut |id| is_dangling |= self.core().attached(*id, "").is_err());
+                    datum.each_node(&mut |id| {
+                        let found = self.core().attached(*id, "");
+                        is_dangling |= !matches!(found, Ok(_) | Err(TreeError::Outside { .. }));
+                    });
                 }
                 if is_dangling {
                     return Err(TreeError::Dangling {

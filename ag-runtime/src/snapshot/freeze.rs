@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::atoms::{Target, Writer};
 use super::{Snapshot, SnapshotError, classes_by_name};
+use crate::error::TreeError;
 use crate::schema::{ClassInfo, FieldInfo, Kind, TokenInfo};
 use crate::token::Datum;
 use crate::tree::dump::Location;
@@ -101,7 +102,11 @@ impl<'t> Freezer<'t, '_> {
             }
             for token in node.info().tokens.iter().filter(|token| wants(scope, &token.field)) {
                 writer.datum(node.try_datum(token)?.try_map_nodes(&mut |id| {
-                    let Ok(target) = node.core().attached(id, "") else { return Ok(Datum::None) };
+                    let target = match node.core().attached(id, "node") {
+                        Ok(target) => target,
+                        Err(error @ TreeError::Outside { .. }) => return Err(error.into()),
+                        Err(_) => return Ok(Datum::None),
+                    };
                     let positions = positions
                         .get_or_insert_with(|| nodes.iter().map(|node| node.compress()).zip(0..).collect());
                     if let Some(&position) = positions.get(&target.compress()) {

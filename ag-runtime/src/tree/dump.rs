@@ -6,6 +6,7 @@ use super::derived::Seat;
 use super::holder::Holder;
 use super::navigate::Node;
 use super::node::{Grammar, Raw};
+use crate::error::TreeError;
 use crate::eval::rewrite::final_form;
 use crate::token::Datum;
 
@@ -119,6 +120,7 @@ fn references(datum: &Datum, node: &Raw, f: &mut fmt::Formatter<'_>) -> fmt::Res
         Datum::Text(text) => write!(f, "{text:?}"),
         Datum::Node(id) => match node.core().attached(*id, "") {
             Ok(target) => write!(f, "-> {}", Location(target)),
+            Err(TreeError::Outside { .. }) => f.write_str("-> outside"),
             Err(_) => f.write_str("-> nothing"),
         },
         Datum::List(parts) | Datum::Set(parts) => {

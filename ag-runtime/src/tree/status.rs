@@ -44,6 +44,13 @@ pub(crate) struct Statuses {
     steps_left: Cell<usize>,
 }
 
+impl Statuses {
+    /// For a thread that has left a shared tree: its list may name subtrees that others come to own.
+    pub fn forget_pending(&self) {
+        self.pending.take();
+    }
+}
+
 impl Core {
     /// Relaxed: a thread that has a node with a status, or its id, comes after the one that gave it that.
     #[inline]
