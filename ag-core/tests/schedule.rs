@@ -33,6 +33,7 @@ fn check(aspects: &str, expected: Expect) {
         let owner = match unit.role {
             Role::Equation(equation) => format!("eq {}", model.equations[equation].written.item.class),
             Role::Survey => "survey".into(),
+            Role::Contributors | Role::Values => "part".into(),
             Role::Attribute | Role::Forwarder | Role::Rewrites(_) => model.classes[unit.host].name.clone(),
         };
         format!("{owner}.{name}: {policy:?}{}", if schedule.is_iterated[id] { "*" } else { "" })

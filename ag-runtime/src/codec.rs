@@ -67,6 +67,7 @@ impl<G: Grammar> Node<G> {
         name: &str,
         form: impl Fn(&'t Raw) -> &'t Raw,
     ) -> Option<Result<Part<&'t G>, TreeError>> {
+        self.0.note_content();
         if let Some(holder) = Holder::all(&self.0).find(|holder| holder.component.field.name == name) {
             return Some(Ok(Part::Children(holder.children().map(form).map(down).collect())));
         }

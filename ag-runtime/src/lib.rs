@@ -19,6 +19,7 @@ mod snapshot;
 mod symbol;
 mod sync;
 mod token;
+mod track;
 mod tree;
 mod value;
 
@@ -35,6 +36,7 @@ pub use crate::eval::Limits;
 pub use crate::snapshot::{Snapshot, SnapshotError};
 pub use crate::symbol::Symbol;
 pub use crate::token::{Datum, Token};
+pub use crate::track::Reuse;
 pub use crate::tree::Tree;
 pub use crate::tree::handle::{AnyId, Id, New};
 pub use crate::tree::list::{List, ListId, ListIter};
@@ -52,9 +54,11 @@ pub mod __private {
 
     pub use crate::attribute::parameters::{ByNode, ByRef, ByText, Pair};
     pub use crate::attribute::results::{ByValue, Lent};
-    pub use crate::attribute::types::{Probe, Shared, Types, equality};
+    pub use crate::attribute::types::{Interchangeable, Probe, Shared, Types, equality};
     pub use crate::attribute::unit::{Any, Declared, Known, Unit};
-    pub use crate::attribute::{Args, Declares, IfNode, Kept, NotNode, Out, Typed, Woven, Yield, is_woven};
+    pub use crate::attribute::{
+        Args, Declares, Delivered, IfNode, Kept, NotNode, Out, Typed, Woven, Yield, is_woven,
+    };
     pub use crate::concurrent::team::Misses;
     pub use crate::edit::counts::counts;
     pub use crate::edit::field::{Field, refuse_nta};
@@ -62,6 +66,7 @@ pub mod __private {
     pub use crate::eval::climb::{Edge, Route, climb, no_equation};
     pub use crate::eval::collect::{Record as Contributor, Survey, Targets, gather, root_above, topmost};
     pub use crate::eval::higher::{Grown, Nodes};
+    pub use crate::eval::regional::{Merge, Parts as CollectionParts, Stretch, Unmergeable};
     pub use crate::eval::rewrite::Rewrites;
     pub use crate::eval::stack::is_calm;
     pub use crate::eval::steps::Steps;
@@ -73,6 +78,7 @@ pub mod __private {
     #[cfg(ag_loom)]
     pub use crate::sync::model::start as start_model;
     pub use crate::token::{Lacks, Ops, Reference, TokenOps, drop_glue};
+    pub use crate::track::region::note_component;
     pub use crate::tree::component::{Child, Children, Component, Optional, Site, Token};
     pub use crate::tree::handle::{class_of, narrow};
     pub use crate::tree::node::{HEADER, Raw, case, down, host, index, raw, up};

@@ -3,7 +3,6 @@
 //! Reflection asks nothing of a value's type: it shows what is `Debug`, and links what holds nodes.
 #![allow(unsafe_code)]
 
-use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -15,7 +14,7 @@ use crate::eval;
 use crate::schema::{Kind, TypeInfo};
 use crate::tree::navigate::Node;
 use crate::tree::node::{Grammar, Raw, down};
-use crate::value::Check;
+use crate::value::{Check, Found};
 
 /// A class of the grammar `G`.
 pub struct Class<G>(usize, PhantomData<G>);
@@ -232,14 +231,13 @@ pub(crate) unsafe fn show_and_link<'t, R: Cacheable>(
     node: &'t Raw,
 ) -> (Option<String>, Vec<&'t Raw>) {
     // SAFETY: the caller's promise.
-    let (value, found) = (unsafe { unit.read(node, ()) }, RefCell::new(Vec::new()));
+    let (value, found) = (unsafe { unit.read(node, ()) }, Found::default());
     R::check(&value, Check::collecting(node, &unit.label, &found));
+    // SAFETY: the value holds them, and it has just been read.
+    let nodes = found.into_parts().0.into_iter().map(|address| unsafe { Raw::at(address) });
+    let nodes = nodes.filter(|it| std::ptr::eq(it.core(), node.core())).collect();
     // SAFETY: that is what the unit's readers get.
-    (unsafe { debug(unit, std::ptr::from_ref(&value).cast()) }, attached(node, found.into_inner()))
-}
-
-fn attached(node: &Raw, ids: Vec<crate::AnyId>) -> Vec<&Raw> {
-    ids.into_iter().filter_map(|id| node.core().attached(id, "").ok()).collect()
+    (unsafe { debug(unit, std::ptr::from_ref(&value).cast()) }, nodes)
 }
 
 unsafe fn debug(unit: &Unit, value: *const u8) -> Option<String> {

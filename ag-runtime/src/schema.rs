@@ -3,9 +3,10 @@
 use std::alloc::Layout;
 use std::ops::Range;
 
-use crate::attribute::unit::Unit;
+use crate::attribute::unit::{Declared, Unit};
 use crate::error::TreeError;
 use crate::token::TokenOps;
+use crate::tree::holder::Holder;
 use crate::tree::node::Raw;
 
 /// A grammar's classes, and what its trees need room for.
@@ -22,6 +23,10 @@ pub struct Schema {
     pub has_drops: bool,
     /// How many units have a cache. Their ids come first.
     pub cached: usize,
+    pub has_regions: bool,
+    pub enrol: Option<unsafe fn(&Raw, Option<Holder<'_>>)>,
+    /// If it has regions, those units by id.
+    pub units: &'static [Declared],
     /// The size of the largest value that an equation yields.
     pub largest_value: usize,
 }
@@ -37,11 +42,16 @@ pub const fn largest(mut sizes: &[usize]) -> usize {
 
 /// A size and an alignment. rustc interprets the arithmetic of a `Layout` far more slowly.
 #[derive(Clone, Copy)]
-pub struct Room(pub usize, usize);
+pub struct Room(pub usize, pub(crate) usize);
 
 impl Room {
     pub const fn of<T>() -> Self {
         Self(size_of::<T>(), align_of::<T>())
+    }
+
+    /// The same in words of its own, by which a grammar with regions tells components apart.
+    pub const fn apart(self) -> Self {
+        Self(if self.0 == 0 { 4 } else { self.0.next_multiple_of(4) }, if self.1 < 4 { 4 } else { self.1 })
     }
 }
 
@@ -133,6 +143,8 @@ pub struct ClassInfo {
     pub counts_at: Option<usize>,
     /// Whether a node above it can count modifications.
     pub is_below_count: bool,
+    /// Whether the grammar declares it a region.
+    pub is_region: bool,
     /// The bytes that hold state bits and cached values, in order.
     pub caches: &'static [Range<usize>],
     /// The components that hold children, in order.
@@ -142,6 +154,23 @@ pub struct ClassInfo {
 }
 
 impl ClassInfo {
+    /// The first few are written out, since the optimiser does not unroll the loop even for a constant.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn for_children_in_reverse(&self, mut visit: impl FnMut(&'static ComponentInfo)) {
+        for component in self.children.iter().skip(3).rev() {
+            visit(component);
+        }
+        if let [_, _, third, ..] = self.children {
+            visit(third);
+        }
+        if let [_, second, ..] = self.children {
+            visit(second);
+        }
+        if let [first, ..] = self.children {
+            visit(first);
+        }
+    }
+
     /// The component whose children carry `place`, unless that is the place of an NTA.
     #[inline]
     pub(crate) fn holder(&self, place: u16) -> Option<&ComponentInfo> {

@@ -268,6 +268,7 @@ pub const fn drop_glue<T>() -> Option<DropFn> {
 /// The operations of one type, on pointers to values of it.
 #[derive(Clone, Copy)]
 pub struct TokenOps {
+    pub size: usize,
     pub is_copy: bool,
     pub drop: Option<DropFn>,
     pub clone: Option<CloneFn>,
@@ -352,6 +353,7 @@ macro_rules! __token_ops {
     ($ty:ty, $compared:ty) => {{
         use $crate::__private::{Lacks as _, Ops};
         $crate::__private::TokenOps {
+            size: ::core::mem::size_of::<$ty>(),
             is_copy: Ops::<$ty>::IS_COPY,
             drop: $crate::__private::drop_glue::<$ty>(),
             clone: Ops::<$ty>::CLONE,

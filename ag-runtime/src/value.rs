@@ -8,16 +8,17 @@
 //! says which parts are [`Plain`]. A wrong shape only fails to compile.
 #![allow(unsafe_code)]
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::error::{EvalError, Instance};
 use crate::eval::fail;
 use crate::schema::Label;
-use crate::tree::handle::AnyId;
 use crate::tree::node::{Class, Raw, raw};
 
 /// A type that a cache can hold although it refers to nodes. Derive it; types without a lifetime or a
@@ -47,7 +48,36 @@ pub struct Check<'c> {
     label: &'c Label,
     enters_shared: bool,
     /// If set, the nodes are gathered here and none is refused.
-    found: Option<&'c RefCell<Vec<AnyId>>>,
+    found: Option<&'c Found>,
+}
+
+/// The nodes in a value. Gathering them reads none.
+#[derive(Default)]
+pub(crate) struct Found {
+    addresses: RefCell<Vec<usize>>,
+    /// A `List` also borrows links, which an edit may free.
+    has_list: Cell<bool>,
+    /// The shared parts that have been entered.
+    entered: RefCell<FxHashSet<usize>>,
+}
+
+impl Found {
+    pub fn into_parts(self) -> (Vec<usize>, bool) {
+        (self.addresses.into_inner(), self.has_list.get())
+    }
+
+    /// Whether both have the same nodes, and no list.
+    pub fn matches(self, other: Self) -> bool {
+        let as_set = |mut addresses: Vec<usize>| {
+            addresses.sort_unstable();
+            addresses.dedup();
+            addresses
+        };
+        match (self.into_parts(), other.into_parts()) {
+            ((one, false), (other, false)) => one == other || as_set(one) == as_set(other),
+            _ => false,
+        }
+    }
 }
 
 impl<'c> Check<'c> {
@@ -65,7 +95,7 @@ impl<'c> Check<'c> {
         Self { node, label, enters_shared: false, found: None }
     }
 
-    pub(crate) fn collecting(node: &'c Raw, label: &'c Label, found: &'c RefCell<Vec<AnyId>>) -> Self {
+    pub(crate) fn collecting(node: &'c Raw, label: &'c Label, found: &'c Found) -> Self {
         Self { node, label, enters_shared: true, found: Some(found) }
     }
 
@@ -73,15 +103,22 @@ impl<'c> Check<'c> {
     pub(crate) fn node(self, other: &Raw) {
         #[cold]
         #[inline(never)]
-        fn note(other: &Raw, node: &Raw, label: &Label, found: Option<&RefCell<Vec<AnyId>>>) {
+        fn note(other: &Raw, node: &Raw, label: &Label, found: Option<&Found>) {
             match found {
-                Some(found) => found.borrow_mut().push(AnyId::of(other)),
+                Some(found) => found.addresses.borrow_mut().push(other.address()),
                 None => fail(EvalError::ForeignNode { at: Instance::new(label, node) }),
             }
         }
         if self.found.is_some() || !std::ptr::eq(other.core(), self.node.core()) {
             note(other, self.node, self.label, self.found);
         }
+    }
+
+    /// Whether to look into an `Rc` or an `Arc`.
+    #[inline]
+    fn enters<T: ?Sized>(self, shared: &T) -> bool {
+        let address = std::ptr::from_ref(shared).addr();
+        self.enters_shared && self.found.is_none_or(|found| found.entered.borrow_mut().insert(address))
     }
 }
 
@@ -147,7 +184,10 @@ fn check_all<'v, S, T: Value<S> + 'v>(parts: impl IntoIterator<Item = &'v T>, ch
 
 values! {
     [T: Class] &T => (): |it, check| check.node(raw(*it));
-    [T: Class] crate::List<'_, T> => (): |it, check| check.node(it.host);
+    [T: Class] crate::List<'_, T> => (): |it, check| {
+        check.found.inspect(|found| found.has_list.set(true));
+        check.node(it.host);
+    };
     [T: Value<S::First>] Option<T> => T::Data: |it, check| if let Some(it) = it { it.check(check) };
     [T: Value<S::First>] [T] => T::Data: |it, check| check_all(it, check);
     [T: Value<S::First>, const N: usize] [T; N] => T::Data: |it, check| check_all(it, check);
@@ -156,9 +196,9 @@ values! {
     [T: Value<S::First>] BTreeSet<T> => T::Data: |it, check| check_all(it, check);
     [T: Value<S::First>, H: 'static] HashSet<T, H> => (T::Data, H): |it, check| check_all(it, check);
     [T: Value<S::First> + ?Sized] Box<T> => T::Data: |it, check| T::check(it, check);
-    [T: Value<S::First> + ?Sized] Rc<T> => Rc<()>: |it, check| if check.enters_shared { T::check(it, check) };
+    [T: Value<S::First> + ?Sized] Rc<T> => Rc<()>: |it, check| if check.enters(&**it) { T::check(it, check) };
     [T: Value<S::First> + ?Sized] Arc<T> => Arc<T::Data>: |it, check| match check.enters_shared {
-        true => T::check(it, check),
+        true => if check.enters(&**it) { T::check(it, check) },
         false => check.node.core().local().vetted.check(it, || T::check(it, check)),
     };
     [T: Value<S::First> + ?Sized] PhantomData<T> => T::Data: |_, _| ();

@@ -1,4 +1,4 @@
-//! Injects panics into equations, and makes threads meet inside them.
+//! Chooses the cases, injects panics into equations, and makes threads meet inside them.
 
 use std::cell::RefCell;
 use std::sync::Barrier;
@@ -59,4 +59,15 @@ pub fn race<R: Send>(seed: u64, rng: &mut Rng, work: impl Fn(Rng) -> R + Sync) -
         }
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
+}
+
+/// How many cases a test runs by default.
+pub const ALONE: u64 = 500;
+pub const ON_THREADS: u64 = 100;
+
+/// The seeds of the cases to run.
+pub fn seeds(cases: u64) -> std::ops::Range<u64> {
+    let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("it is a number"));
+    let first = setting("AG_SEED").unwrap_or(0);
+    first..first + setting("AG_CASES").unwrap_or(cases)
 }

@@ -73,6 +73,26 @@ pub fn generate(rng: &mut Rng, cycles: Cycles) -> (Spec, Vec<Place>) {
     (generator.spec, generator.readable)
 }
 
+/// Adds and removes terms in the formulas of one vertex.
+pub fn mutate(rng: &mut Rng, cycles: Cycles, spec: Spec, readable: &[Place], vertex: usize) -> Spec {
+    let is_writable = |terms: &[Term]| matches!(terms, [Term::Constant(_), ..]);
+    let places = spec.formulas.iter().filter(|(place, terms)| place.1 == vertex && is_writable(terms));
+    let places = Vec::from_iter(places.map(|(&place, _)| place));
+    let mut generator = Generator { rng, cycles, spec, readable: readable.to_vec() };
+    for _ in 0..generator.rng.usize(..4) {
+        let place = places[generator.rng.usize(..places.len())];
+        if generator.rng.bool() {
+            generator.add_random_term(place);
+        } else {
+            let terms = &mut generator.spec.formulas.get_mut(&place).unwrap();
+            // A term that the aspect's own text states comes before those that can go.
+            let fixed = 1 + usize::from(matches!(place.0, Seeded | Tied | Paired));
+            terms.truncate(generator.rng.usize(1..=terms.len()).max(fixed));
+        }
+    }
+    generator.spec
+}
+
 struct Generator<'r> {
     rng: &'r mut Rng,
     cycles: Cycles,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 /// A set of small numbers, ordered by inclusion.
 pub type Bits = u16;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Spec {
     /// By vertex. A parent comes before its children.
     pub parents: Vec<Option<usize>>,

@@ -29,4 +29,5 @@ mod rewrites;
 mod scale;
 mod schedule;
 mod signatures;
+mod subscriber;
 mod synthesized;

@@ -130,7 +130,10 @@ fn a_helper_cannot_call_the_context() {
             count.add();
         }
     };
-    let (tree, root) = flat(slowly(Arc::new(reenter)).0);
+    // A leak checker does not look inside a tree, so the one that is leaked owns nothing alone.
+    static SCRIPT: OnceLock<Script> = OnceLock::new();
+    let script = Arc::clone(SCRIPT.get_or_init(|| slowly(Arc::new(reenter)).0));
+    let Planted { tree, root, .. } = plant(script, CELLS, |_| None);
     let (cx, _) = OPEN.get_or_init(|| (Box::leak(Box::new(tree)).concurrent().threads(2), root));
     assert_eq!((cx.eval(root, |net| net.text().len()), refusals.get() > 0), (Ok(CELLS), true));
 }

@@ -85,7 +85,11 @@ impl Emitter<'_, '_> {
         let is_inner = declared.is_none() || detour.is_some();
         let this = if is_inner { self.inner_unit(id) } else { self.declared_unit(id) };
         let mut value = self.value(id, &this, items);
-        items.inline_units.extend(self.plan.slots[id].map(|_| this));
+        items.inline_units.extend(self.plan.slots[id].map(|_| this.clone()));
+        if self.classes.has_regions && self.plan.numbers[id] < self.plan.cached {
+            value.extend(self.tracking(id));
+            items.tracked_units.insert(self.plan.numbers[id], this);
+        }
         if is_inner {
             let name = inner_name(id);
             items.on(unit.host, quote!(const #name: &__rt::Unit = &#value;));
@@ -131,6 +135,11 @@ impl Emitter<'_, '_> {
         match unit.attribute {
             None => quote!(__rt::Rewrites::<ASTNode>::TYPES),
             Some(_) if unit.role == Role::Survey => quote!(__rt::Survey::TYPES),
+            Some(_) if unit.role == Role::Contributors => quote!(<__rt::CollectionParts>::TYPES),
+            Some(attribute) if unit.role == Role::Values => {
+                let result = self.delivered(attribute);
+                quote!(__rt::CollectionParts::<#result>::TYPES)
+            }
             Some(attribute) => self.signature(attribute).types().into_token_stream(),
         }
     }
@@ -146,6 +155,10 @@ impl Emitter<'_, '_> {
             (Role::Survey, _) => {
                 let survey = self.survey(attribute);
                 items.push(quote!(fn #name(__node: &__rt::Raw, (): ()) -> __rt::Survey<'_> { #survey }));
+                return quote!(#name);
+            }
+            (Role::Contributors | Role::Values, _) => {
+                items.push(self.part(&name, attribute, unit.role));
                 return quote!(#name);
             }
             (Role::Equation(equation), _) if !self.model.equations[equation].syntax.takes_index() => {

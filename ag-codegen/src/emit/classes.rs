@@ -78,9 +78,15 @@ impl Emitter<'_, '_> {
         let count = number(record.fields.len());
         let of = |ty: TokenStream| quote!(__rt::Room::of::<#ty>());
         let fields = record.fields.iter().map(|&field| match field {
-            Field::Index | Field::Member(_) => of(quote!(::core::primitive::u32)),
+            Field::Region | Field::Index | Field::Member(_) | Field::Reads(_) => {
+                of(quote!(::core::primitive::u32))
+            }
             Field::Counts => of(quote!([::core::primitive::u32; 2])),
-            Field::Component(component) => of(self.storage(component)),
+            Field::Component(component) => {
+                let (room, apart) =
+                    (of(self.storage(component)), self.classes.has_regions.then(|| quote!(.apart())));
+                quote!(#room #apart)
+            }
             Field::States(_) => of(quote!(::core::primitive::u8)),
             Field::Value(unit) => {
                 let types = self.unit_types(unit);

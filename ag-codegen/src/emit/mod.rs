@@ -9,6 +9,7 @@ mod classes;
 mod collections;
 mod inherited;
 mod members;
+mod regions;
 mod schedule;
 mod schema;
 mod signatures;
@@ -79,6 +80,8 @@ struct Items {
     members: BTreeMap<ClassId, String>,
     /// The constants of the units that are cached in their nodes.
     inline_units: Vec<TokenStream>,
+    /// In a grammar with regions, those of all that may have a cache, by number.
+    tracked_units: BTreeMap<usize, TokenStream>,
 }
 
 impl Items {
@@ -124,9 +127,9 @@ impl Emitter<'_, '_> {
         self.classes.ids().for_each(|class| self.members(class, &mut items));
         self.builder(&mut items);
         items.push(self.visitor());
-        self.schema(&mut items);
         self.signatures(&mut items);
         self.attributes(&mut items);
+        self.schema(&mut items);
         self.inheritances(&mut items);
         self.schedule(&mut items);
         for (&class, members) in &items.members {
@@ -194,7 +197,8 @@ impl Emitter<'_, '_> {
     fn route(&self, id: usize, Route { stops, pauses }: &Route) -> TokenStream {
         let places = |places: &[u16]| bits(places.iter().map(|&place| place.into()), self.classes.places);
         let (id, stops, pauses) = (number(id), places(stops), places(pauses));
-        quote!(&__rt::Route { id: #id, stops: #stops, pauses: #pauses })
+        let has_regions = self.classes.has_regions;
+        quote!(&__rt::Route { id: #id, stops: #stops, pauses: #pauses, has_regions: #has_regions })
     }
 }
 

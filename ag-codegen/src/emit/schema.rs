@@ -35,6 +35,9 @@ impl Emitter<'_, '_> {
             number(self.plan.cached),
         );
 
+        let (has_regions, units) =
+            (self.classes.has_regions, std::mem::take(&mut items.tracked_units).into_values());
+        let enrol = option(has_regions.then(|| quote!(__rt::Raw::enrol_in::<ASTNode>)));
         let stored: Vec<_> = tokens.values().map(|(_, stored)| stored).collect();
         let (sizes, values) = (self.all_types(), self.all_kept());
         items.push(quote!(#[doc(hidden)] pub struct __Contents(#(#stored,)* #(#values,)*);));
@@ -46,6 +49,9 @@ impl Emitter<'_, '_> {
                 places: #places,
                 has_drops: ::core::mem::needs_drop::<(#(#stored,)*)>(),
                 cached: #cached,
+                has_regions: #has_regions,
+                enrol: #enrol,
+                units: &[#(__rt::Declared(#units)),*],
                 largest_value: __rt::largest(&[#(#sizes.yielded),*]),
             };
         });
@@ -68,7 +74,7 @@ impl Emitter<'_, '_> {
         let with_layout = exhaustive(&quote!(class), layouts.collect());
         let attributes = self.model.attributes.iter().map(|it| self.symbol(it.written, Symbol::Unit));
         let (builder, has_rewrites) = (self.free_name("Builder"), !self.model.rewriters.is_empty());
-        let attr = self.free_name("attr");
+        let (attr, has_regions) = (self.free_name("attr"), self.classes.has_regions);
         quote! {
             __rt::trusted!(ASTNode: ::ag_runtime::Grammar {
                 type Builder<'t> = #builder<'t>;
@@ -76,6 +82,7 @@ impl Emitter<'_, '_> {
                 type Contents = __Contents;
                 const SCHEMA: &'static __rt::Schema = &__SCHEMA;
                 const HAS_REWRITES: ::core::primitive::bool = #has_rewrites;
+                const HAS_REGIONS: ::core::primitive::bool = #has_regions;
                 const ATTRIBUTES: &'static [__rt::Declared] = &[#(#attributes),*];
                 const STEPS: &'static __rt::Steps = &__STEPS;
                 fn attr_number(__attr: #attr) -> ::core::primitive::usize { __attr as ::core::primitive::usize }
@@ -157,6 +164,7 @@ impl Emitter<'_, '_> {
         }
         let (is_below_count, rewrites) =
             (layout.is_below_count, option(self.plan.rewrites[class.0].map(|unit| self.inner_unit(unit))));
+        let is_region = self.classes[class].supertypes.iter().any(|&it| self.classes[it].is_region);
         quote! {
             __rt::ClassInfo {
                 name: #name,
@@ -165,6 +173,7 @@ impl Emitter<'_, '_> {
                 index_at: #index_at,
                 counts_at: #counts_at,
                 is_below_count: #is_below_count,
+                is_region: #is_region,
                 caches: &[#(#caches),*],
                 children: &[#(#children),*],
                 tokens: &[#(#tokens),*],
@@ -175,7 +184,7 @@ impl Emitter<'_, '_> {
     fn field_info(&self, id: ComponentId, position: usize) -> TokenStream {
         let (component, offset, position) = (&self.classes[id], self.component_offset(id), number(position));
         let (name, is_source) = (&component.rust, component.marks.is_source);
-        let is_compared = !component.marks.is_ignored && !component.marks.is_field;
+        let is_compared = component.marks.is_compared();
         quote!(__rt::FieldInfo { name: #name, offset: #offset, position: #position, is_compared: #is_compared, is_source: #is_source })
     }
 

@@ -101,6 +101,12 @@ impl Emitter<'_, '_> {
         cached.map(|Origin { first: Item { class, key, .. }, .. }| quote!(__rt::Kept<#class, #key>))
     }
 
+    /// The runtime's type for the result of an attribute.
+    pub(super) fn delivered(&self, attribute: usize) -> TokenStream {
+        let Item { class, key, .. } = self.signatures.all[self.signature(attribute).position].first;
+        quote!(__rt::Delivered<#class, #key>)
+    }
+
     pub(super) fn signatures(&self, items: &mut Items) {
         for (position, &Origin { first: Item { class, key, .. }, syntax }) in
             self.signatures.all.iter().enumerate()

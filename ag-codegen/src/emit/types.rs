@@ -46,7 +46,8 @@ impl Emitter<'_, '_> {
     /// What the accessor returns, and that value as the untyped `node` stores it.
     pub(super) fn view(&self, component: ComponentId, node: &TokenStream) -> (TokenStream, TokenStream) {
         let (storage, offset) = (self.storage(component), self.component_offset(component));
-        let read = quote!(__rt::trusted!({ <#storage as __rt::Component>::read(#node, #offset) }));
+        let note = self.note_component(component, node);
+        let read = quote!(__rt::trusted!({ #note <#storage as __rt::Component>::read(#node, #offset) }));
         match &self.classes[component].content {
             &Content::Children(count, child) => (self.nodes(count, child, &quote!('_)), read),
             Content::Token(TokenType::Text) => (quote!(&::core::primitive::str), quote!((#read).as_str())),

@@ -151,6 +151,6 @@ fn condition(item: &Item, condition: Option<&TokenStream>) -> Option<TokenStream
 }
 
 fn method(item: &Item, symbol: Symbol, signature: &TokenStream, code: &TokenStream) -> TokenStream {
-    let name = symbol.of(item);
-    quote!(#[inline] pub(crate) fn #name #signature { #code })
+    let (name, inline) = (symbol.of(item), crate::inline_when_optimising());
+    quote!(#inline pub(crate) fn #name #signature { #code })
 }

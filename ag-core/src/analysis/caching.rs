@@ -54,7 +54,7 @@ pub(super) fn choose(
             let is_countable =
                 unit.has_params || unit.reads.contains(&id) || component.len() > 1 && !has_loop(unit);
             policies[id] = match unit.role {
-                Role::Survey => Policy::Table,
+                Role::Survey | Role::Contributors | Role::Values => Policy::Table,
                 Role::Forwarder => Policy::Direct,
                 _ if unit.caching == Caching::Uncached => Policy::Direct,
                 Role::Attribute if is_free[id] && is_read_once[id] && is_countable => Policy::Metered,
@@ -67,7 +67,11 @@ pub(super) fn choose(
     }
 
     // Readers come last, so that the cost of all that a unit reads is known when its turn comes.
-    let may_be_direct = |id: usize| units[id].role == Role::Forwarder || is_free[id] && !has_loop(&units[id]);
+    // Between regions, a look-up in a map that has changed is where an edit can stop.
+    let is_barrier = |unit: &Unit| model.classes.has_regions && unit.has_params && !unit.reads.is_empty();
+    let may_be_direct = |id: usize| {
+        units[id].role == Role::Forwarder || is_free[id] && !has_loop(&units[id]) && !is_barrier(&units[id])
+    };
     let mut costs: Vec<Option<usize>> =
         policies.iter().map(|policy| matches!(policy, Policy::Inline | Policy::Table).then_some(0)).collect();
     for component in

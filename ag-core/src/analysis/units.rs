@@ -39,6 +39,10 @@ pub enum Role {
     Equation(usize),
     /// Who contributes to whom, for a collection with targets.
     Survey,
+    /// In a grammar with regions, the contributors to a collection within one of them.
+    Contributors,
+    /// The same for the values of one that needs no survey.
+    Values,
     /// The rules of this rewriter.
     Rewrites(usize),
 }
@@ -74,6 +78,14 @@ pub(super) fn collect(model: &Model<'_>) -> Vec<Unit> {
             let id = units.len();
             units[attribute].reads.push(id);
             units.push(survey);
+        }
+    }
+    for (id, attribute) in model.attributes.iter().enumerate().filter(|_| model.classes.has_regions) {
+        if attribute.syntax.kind == AttributeKind::Collection {
+            let roles =
+                [Role::Contributors].into_iter().chain((!collector.is_surveyed(id)).then_some(Role::Values));
+            // Their bodies are those of the collection or its survey.
+            units.extend(roles.map(|role| collector.unit(role, Classes::TOP, Some(id), Vec::new())));
         }
     }
     units.extend((0..model.rewriters.len()).map(|rewriter| collector.rewrites(rewriter)));

@@ -26,6 +26,7 @@ pub struct Classes {
     pub places: usize,
     /// `Element` is another name for `ASTNode`.
     pub has_element: bool,
+    pub has_regions: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,6 +55,8 @@ pub struct Class {
     pub is_interface: bool,
     /// The grammar asks it to count modifications.
     pub is_counted: bool,
+    /// The grammar declares it a region.
+    pub is_region: bool,
     /// The components that its nodes store, its own and inherited ones, in order.
     pub components: Vec<ComponentId>,
     /// The others, which are NTAs: those of the grammar, and then those of aspects by name.

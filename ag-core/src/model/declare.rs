@@ -60,9 +60,11 @@ pub(super) fn classes(
     for name in files.iter().flat_map(|file| &file.counted) {
         declarer.find(name).inspect(|class| declarer.classes.classes[class.0].is_counted = true);
     }
-    let others =
-        files.iter().flat_map(|file| file.regions.iter().chain(file.implemented.iter().map(|it| &it.class)));
-    others.for_each(|name| _ = declarer.find(name));
+    for name in files.iter().flat_map(|file| &file.regions) {
+        declarer.find(name).inspect(|class| declarer.classes.classes[class.0].is_region = true);
+        declarer.classes.has_regions = true;
+    }
+    files.iter().flat_map(|file| &file.implemented).for_each(|it| _ = declarer.find(&it.class));
     (declarer.classes.places <= MOST_NUMBERS).then_some(declarer.classes)
 }
 

@@ -76,12 +76,20 @@ pub struct Gathering {
     pub visits: Vec<Visit>,
     /// The types that can have a contributor at or below them.
     pub entered: Vec<ClassId>,
-    /// The survey's unit. Without one, the walk starts at the node asked and adds values as it goes.
-    pub survey: Option<usize>,
+    pub helpers: Helpers,
     /// The way up from a target: to a child of the declared root class, or else to the top of the tree.
     pub route: Route,
     /// With no root class declared, the classes that the top of the tree may have; if none, any.
     pub tops: Vec<ClassId>,
+}
+
+/// The other units of a collection, by role.
+#[derive(Clone, Copy, Default)]
+pub struct Helpers {
+    /// Without one, the walk starts at the node asked and adds values as it goes.
+    pub survey: Option<usize>,
+    pub contributors: Option<usize>,
+    pub values: Option<usize>,
 }
 
 pub struct Visit {
@@ -97,7 +105,7 @@ impl Gathering {
         model: &Model<'_>,
         contributions: &[usize],
         root: Option<ClassId>,
-        survey: Option<usize>,
+        helpers: Helpers,
         lists: &[u16],
     ) -> Self {
         let classes = &model.classes;
@@ -137,6 +145,6 @@ impl Gathering {
         let entered = classes.ids().filter(|class| matters[class.0]).collect();
         let stops = root.into_iter().flat_map(|root| places(classes, root)).map(|(place, ..)| place);
         let tops = if root.is_some() { Vec::new() } else { model.roots.clone() };
-        Self { visits, entered, survey, route: Route::new(stops, lists), tops }
+        Self { visits, entered, helpers, route: Route::new(stops, lists), tops }
     }
 }

@@ -23,6 +23,8 @@ pub struct Record {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Field {
+    /// In a grammar with regions, every record has it after the header.
+    Region,
     Index,
     Counts,
     Component(ComponentId),
@@ -30,13 +32,15 @@ pub enum Field {
     States(usize),
     /// A unit's number in a fixed point.
     Member(usize),
+    /// In a grammar with regions, what a unit has read.
+    Reads(usize),
     Value(usize),
 }
 
 impl Field {
     /// These come last in a record.
     pub fn is_cache(self) -> bool {
-        matches!(self, Self::States(_) | Self::Member(_) | Self::Value(_))
+        matches!(self, Self::States(_) | Self::Member(_) | Self::Reads(_) | Self::Value(_))
     }
 }
 
@@ -97,7 +101,9 @@ pub(super) fn lay_out(classes: &Classes, schedule: &Schedule) -> (Vec<Record>, V
             used += 1;
         }
         last_bytes.push((state_in, byte, used));
-        let own = [(record.index_in, Field::Index), (record.counts_in, Field::Counts)];
+        let region_in = classes.has_regions.then_some(Classes::TOP);
+        let own =
+            [(region_in, Field::Region), (record.index_in, Field::Index), (record.counts_in, Field::Counts)];
         record.fields.splice(
             ..0,
             own.into_iter().filter(|&(holder, _)| holder == Some(class)).map(|(_, field)| field),
@@ -109,6 +115,7 @@ pub(super) fn lay_out(classes: &Classes, schedule: &Schedule) -> (Vec<Record>, V
                 .clone()
                 .filter(|&unit| schedule.is_iterated[unit])
                 .map(Field::Member)
+                .chain(units.clone().filter(|_| classes.has_regions).map(Field::Reads))
                 .chain(units.map(Field::Value)),
         );
     }

@@ -7,7 +7,7 @@ pub mod signatures;
 
 use std::collections::BTreeSet;
 
-pub use self::dispatch::{Edge, Gathering, Inheritance, Route, Visit};
+pub use self::dispatch::{Edge, Gathering, Helpers, Inheritance, Route, Visit};
 pub use self::layout::{Field, Record, Slot};
 pub use self::members::Members;
 use crate::analysis::{Policy, Role, Schedule};
@@ -64,14 +64,15 @@ impl<'s> Plan<'s> {
         let ntas =
             ntas.into_iter().filter(|&it| matches!(classes[it].content, Content::Children(..))).collect();
         let mut rewrites = vec![None; classes.ids().count()];
-        let (mut equation_units, mut surveys) =
-            (vec![None; model.equations.len()], vec![None; model.attributes.len()]);
+        let (mut equation_units, mut helpers) =
+            (vec![None; model.equations.len()], vec![Helpers::default(); model.attributes.len()]);
         for (id, unit) in schedule.units.iter().enumerate() {
+            let attribute = unit.attribute.unwrap_or_default();
             match unit.role {
                 Role::Equation(equation) => equation_units[equation] = Some(id),
-                Role::Survey => {
-                    unit.attribute.into_iter().for_each(|attribute| surveys[attribute] = Some(id))
-                }
+                Role::Survey => helpers[attribute].survey = Some(id),
+                Role::Contributors => helpers[attribute].contributors = Some(id),
+                Role::Values => helpers[attribute].values = Some(id),
                 Role::Rewrites(_) => {
                     classes.concrete(unit.host).for_each(|class| rewrites[class.0] = Some(id))
                 }
@@ -83,10 +84,10 @@ impl<'s> Plan<'s> {
         let lists = dispatch::list_places(classes);
         let inheritances =
             model.families.iter().map(|family| Inheritance::new(&model, family, &lists)).collect();
-        let gatherings = (model.attributes.iter().zip(surveys))
-            .map(|(attribute, survey)| match &attribute.definition {
+        let gatherings = (model.attributes.iter().zip(helpers))
+            .map(|(attribute, helpers)| match &attribute.definition {
                 Definition::Collection { contributions, root } => {
-                    Some(Gathering::new(&model, contributions, *root, survey, &lists))
+                    Some(Gathering::new(&model, contributions, *root, helpers, &lists))
                 }
                 _ => None,
             })

@@ -113,3 +113,10 @@ pub struct Implemented {
     pub function: String,
     pub start: Option<String>,
 }
+
+impl Marks {
+    /// Whether structural equality looks at the component.
+    pub fn is_compared(&self) -> bool {
+        !self.is_ignored && !self.is_field
+    }
+}

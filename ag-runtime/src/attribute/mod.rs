@@ -53,8 +53,8 @@ pub const fn is_woven<T: Woven<K>, const K: u64>() {}
 pub type Args<'t, 'a, C, const K: u64> = <C as Typed<'t, 'a, K>>::Args;
 pub type Yield<'t, C, const K: u64> = <C as Typed<'t, 't, K>>::Yield;
 pub type Out<'t, C, const K: u64> = <C as Declares<'t, 't, K>>::Out;
-pub type Kept<C, const K: u64> =
-    (<C as Declares<'static, 'static, K>>::Parameters, <C as Declares<'static, 'static, K>>::Result);
+pub type Delivered<C, const K: u64> = <C as Declares<'static, 'static, K>>::Result;
+pub type Kept<C, const K: u64> = (<C as Declares<'static, 'static, K>>::Parameters, Delivered<C, K>);
 
 /// Tells a macro whether `&X` is a node: a class has an inherent constant of this name, which wins.
 pub trait NotNode {

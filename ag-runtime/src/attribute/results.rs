@@ -24,6 +24,8 @@ pub unsafe trait Cacheable: Delivery {
     const COPIED: bool = false;
     /// Whether a new approximation says no more than the old one, if that is not up to the user's `PartialEq`.
     const EQUAL: Option<EqFn> = None;
+    /// For a result that builds subtrees: whether the old ones, from before an edit, can stand for new ones.
+    const ALIKE: Option<EqFn> = None;
     type Kept;
     fn keep(value: Self::Yield, node: &Raw, unit: &Unit) -> Self::Kept;
     /// # Safety
@@ -31,6 +33,8 @@ pub unsafe trait Cacheable: Delivery {
     /// The value outlives every use of the result.
     unsafe fn lend(kept: *const Self::Kept) -> Self::Out;
     fn check(value: &Self::Out, check: Check<'_>);
+    /// Shows `check` the nodes that are kept, and reads none but those that it has built.
+    fn visit(kept: &Self::Kept, check: Check<'_>);
 }
 
 /// A result or an argument that is passed as it is.
@@ -66,6 +70,10 @@ unsafe impl<T: Copied + Value<S>, S> Cacheable for ByValue<T, S> {
     #[inline]
     fn check(value: &T, check: Check<'_>) {
         value.check(check);
+    }
+
+    fn visit(kept: &T, check: Check<'_>) {
+        kept.check(check);
     }
 }
 
@@ -104,6 +112,10 @@ unsafe impl<'t, X: Value<S> + ?Sized, Owned: Borrow<X> + Value<S> + 't, S> Cache
     #[inline]
     fn check(value: &&'t X, check: Check<'_>) {
         X::check(value, check);
+    }
+
+    fn visit(kept: &Owned, check: Check<'_>) {
+        kept.check(check);
     }
 }
 

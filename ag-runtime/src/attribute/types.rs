@@ -11,6 +11,7 @@ use crate::eval::{climb, schedule, uncached};
 use crate::reflect;
 use crate::schema::Room;
 use crate::token::{DebugFn, DropFn, EqFn, drop_glue};
+use crate::track::Tracking;
 use crate::value::Check;
 
 /// Only what a [`Unit`](super::unit::Unit) takes from this is instantiated.
@@ -36,6 +37,9 @@ pub(super) struct Caches {
     pub inline: Code,
     pub table: Code,
     pub recent: Code,
+    /// These are for a grammar with regions.
+    pub tracked_recent: Code,
+    pub tracking: Tracking,
 }
 
 impl Types {
@@ -61,10 +65,16 @@ impl Types {
             caches: Some(Caches {
                 inline: Code(slot::inline::<R> as _),
                 table: Code(table::table::<P, R> as _),
-                recent: Code(recent::recent::<P, R> as _),
+                recent: Code(recent::recent::<P, R, 0> as _),
+                tracked_recent: Code(recent::recent::<P, R, 1> as _),
+                tracking: Tracking::new::<P, R>(),
             }),
             ..Self::uncached::<P, R>(shared)
         }
+    }
+
+    pub const fn tracking(&self) -> Tracking {
+        self.caches().tracking
     }
 
     pub(super) const fn caches(&self) -> &Caches {
@@ -155,3 +165,19 @@ impl<Args: Copy + PartialEq> Probe<Args> {
 }
 
 impl<Args> crate::token::Lacks for Probe<Args> {}
+
+/// Has `EQ` if a `T` can be compared, and otherwise that of `Lacks`. Zeros of either sign differ.
+pub struct Interchangeable<T>(PhantomData<T>);
+
+impl<T: PartialEq + 'static> Interchangeable<T> {
+    // SAFETY: the caller passes two `T`s.
+    pub const EQ: Option<EqFn> = Some(|one, other| unsafe {
+        let (one, other) = (&*one.cast::<T>(), &*other.cast::<T>());
+        let bits = |it: &dyn std::any::Any| {
+            it.downcast_ref().copied().or(it.downcast_ref::<f32>().map(|&it| it.into())).map(f64::to_bits)
+        };
+        bits(one).map_or_else(|| one == other, |one| Some(one) == bits(other))
+    });
+}
+
+impl<T> crate::token::Lacks for Interchangeable<T> {}

@@ -12,6 +12,7 @@ use crate::cache::slot::{self, Offsets, Run};
 use crate::eval::climb::Route;
 use crate::eval::{demand, uncached};
 use crate::schema::Label;
+use crate::track::Tracking;
 use crate::tree::node::{Owner, Raw};
 use crate::value::Check;
 
@@ -62,6 +63,7 @@ pub struct Unit {
     pub(crate) at: Offsets,
     pub(crate) miss: unsafe fn(usize, &'static Unit),
     pub(crate) run: Run,
+    pub(crate) tracking: Option<&'static Tracking>,
 }
 
 /// What a unit with a start value does on a cycle.
@@ -218,6 +220,7 @@ impl Unit {
             at: types.row,
             miss: demand::demand::<Any>,
             run: types.shared.run,
+            tracking: None,
         }
     }
 
@@ -234,6 +237,21 @@ impl Unit {
     pub const fn rewriting(mut self, start: *const ()) -> Self {
         self.on_cycle = OnCycle::Waits;
         self.circular(start)
+    }
+
+    /// For a unit that may have a cache, in a grammar with regions.
+    pub const fn tracked(mut self, tracking: &'static Tracking) -> Self {
+        assert!(self.id < u16::MAX as usize, "a grammar with regions has at most 65,535 cached attributes");
+        self.tracking = Some(tracking);
+        self
+    }
+
+    /// The same, after `recent`.
+    pub const fn tracked_memo(mut self, types: Types, tracking: &'static Tracking) -> Self {
+        if types.is_copied {
+            self.read = types.caches().tracked_recent;
+        }
+        self.tracked(tracking)
     }
 
     pub const fn nta(mut self, position: usize) -> Self {

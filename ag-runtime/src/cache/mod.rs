@@ -37,7 +37,7 @@ pub(crate) struct Rest {
     unit: Cell<Option<&'static Unit>>,
     table: OnceCell<Table>,
     memo: OnceCell<Erased>,
-    /// Roughly how often the equations ran without a cache.
+    /// Roughly how often the equations ran without a cache, or the most there is once they have one.
     pub runs: Cell<usize>,
 }
 
@@ -130,6 +130,22 @@ impl Local {
         }
     }
 
+    /// Takes the memos, and what else is not tracked. A meter that has not run out starts again.
+    pub fn take_memos(&self) -> impl Sized + use<> {
+        self.vetted.clear();
+        let take = |&attribute: &usize| {
+            // SAFETY: `rest` has used this side.
+            let side = unsafe { self.side(attribute) };
+            let mut rest = side.rest.take()?;
+            rest.runs.update(|runs| if runs == usize::MAX { runs } else { 0 });
+            let memo = rest.memo.take();
+            side.lines.set(None);
+            side.rest.set(Some(rest));
+            memo
+        };
+        Vec::from_iter(self.used_sides.borrow().iter().filter_map(take))
+    }
+
     /// Takes what the sides own. Dropping that empties the slots.
     fn take_sides(&self, slots: Slots) -> impl Iterator<Item = Box<Rest>> {
         self.vetted.clear();
@@ -146,17 +162,36 @@ impl Local {
 }
 
 impl Core {
+    /// In a grammar with regions, makes the values of the workers the tree's own. They have all returned.
+    pub fn absorb_values(&self) {
+        let Some(team) = self.team.get().filter(|_| self.has_shared_values.get()) else { return };
+        self.has_shared_values.set(false);
+        // SAFETY: no worker reads the index, and the rows are absorbed next.
+        unsafe { team.take_index().into_iter().for_each(|rows| table::adopt(&self.own, rows)) };
+        let mut memos = Vec::new();
+        for local in team.locals() {
+            local.evaluator.clear();
+            self.own.regions().absorb(local.regions());
+            memos.extend(local.take_sides(Slots::Reset));
+        }
+    }
+
     /// Drops every value that the editing thread or any worker has cached, even if dropping one panics.
     ///
     /// # Safety
     ///
     /// Nothing borrows the tree, or the part whose owner has `local`. With `Slots::Abandon`, no slot is read again.
     pub unsafe fn clear_caches(&self, local: &Local, slots: Slots) {
+        if local.regions.is_some() {
+            self.absorb_values();
+        }
+        // SAFETY: the caller's promise; the tables go next.
+        let _tracked = local.regions.as_ref().map(|regions| unsafe { regions.take(slots) });
         let mut taken = Vec::from_iter(local.take_sides(slots));
         if let Some(team) = self.team.get().filter(|_| self.has_shared_values.get()) {
             self.has_shared_values.set(false);
             // SAFETY: no tree has parts and shared values at once.
-            unsafe { team.clear_index() };
+            unsafe { team.take_index() };
             for local in team.locals() {
                 local.evaluator.clear();
                 taken.extend(local.take_sides(slots));

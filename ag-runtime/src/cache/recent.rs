@@ -11,6 +11,8 @@ use crate::attribute::parameters::Keyed;
 use crate::attribute::results::Cacheable;
 use crate::attribute::unit::Unit;
 use crate::eval::uncached::through_meter;
+use crate::track::Item;
+use crate::track::frame::{self, Frame};
 use crate::tree::Core;
 use crate::tree::node::{Owner, Raw};
 use crate::value::Check;
@@ -19,11 +21,12 @@ use crate::value::Check;
 const MOST_LINES: usize = 1024;
 
 /// A line of a direct-mapped cache, whose length is a power of two.
-type Line<K, V> = Cell<Option<(NonZeroU32, K, V)>>;
+/// In a grammar with regions it has one item, for all that the value has read.
+type Line<K, V, const ITEMS: usize> = Cell<Option<(NonZeroU32, K, V, [Item; ITEMS])>>;
 
 /// The `Reader` of a unit with a memo.
-#[inline]
-pub(crate) unsafe fn recent<P: Keyed, R: Cacheable>(
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) unsafe fn recent<P: Keyed, R: Cacheable, const ITEMS: usize>(
     unit: &'static Unit,
     node: &Raw,
     args: P::Args,
@@ -33,48 +36,57 @@ pub(crate) unsafe fn recent<P: Keyed, R: Cacheable>(
     let make = || (0..core.nodes().next_power_of_two().min(MOST_LINES)).map(|_| Line::new(None)).collect();
     // SAFETY: the unit has a side of its own, and the nodes in keys and values are all of this tree. There is
     // at least one line.
-    let line: &Line<P::Key, R::Out> = unsafe {
+    let line: &Line<P::Key, R::Out, ITEMS> = unsafe {
         let lines = core.local().lines(unit.id, make);
         lines.get_unchecked(hash::<P>(node, &args) as u32 as usize & (lines.len() - 1))
     };
     // The line is empty while the user's `Eq` runs, in case that reads this attribute.
-    if let Some((other, key, value)) = line.take()
-        && other == tag(node)
+    if let Some((other, key, value, items)) = line.take()
+        && other == tag::<ITEMS>(node)
         && P::matches(&key, &args)
     {
         // SAFETY: `Cacheable` promises that `Out` is `Copy`.
-        line.set(Some((other, key, unsafe { ptr::read(&value) })));
+        line.set(Some((other, key, unsafe { ptr::read(&value) }, items)));
+        items.into_iter().for_each(|item| frame::note_line(core, item));
         return value;
     }
     // SAFETY: the caller's promise.
-    unsafe { refill::<P, R>(unit, node, args, line, core) }
+    unsafe { refill::<P, R, ITEMS>(unit, node, args, line, core) }
 }
 
 /// Apart from `recent`, so that a hit saves no registers.
 #[inline(never)]
-unsafe fn refill<P: Keyed, R: Cacheable>(
+unsafe fn refill<P: Keyed, R: Cacheable, const ITEMS: usize>(
     unit: &'static Unit,
     node: &Raw,
     args: P::Args,
-    line: &Line<P::Key, R::Out>,
+    line: &Line<P::Key, R::Out, ITEMS>,
     core: &Core,
 ) -> R::Out {
+    if ITEMS > 0 && !frame::is_recording(core) {
+        // SAFETY: the caller's promise.
+        return Frame::aside(node, || unsafe { unit.pass(node, args, None) });
+    }
     let lane = core.lane();
     let check = Check::result(node, &unit.label);
     let (key, reads) = (P::key(&args, check), lane.fixpoint().reads());
+    let gathered = [(); ITEMS].map(|()| frame::Line::begin(node, lane.trail()));
     // SAFETY: a unit with a memo is metered too.
     let value = unsafe { through_meter(unit, node, args, None) };
+    let is_final = lane.fixpoint().reads() == reads;
+    let items = gathered.map(|it| it.end(node, lane.trail(), is_final));
     lane.worker.inspect(|worker| worker.resume());
-    if lane.fixpoint().reads() == reads {
+    if is_final {
         R::check(&value, check);
         // SAFETY: `Cacheable` promises that `Out` is `Copy`.
-        line.set(Some((tag(node), key, unsafe { ptr::read(&value) })));
+        line.set(Some((tag::<ITEMS>(node), key, unsafe { ptr::read(&value) }, items)));
     }
     value
 }
 
-/// Nodes are at least two words apart, so the bit that is set tells no two of them apart.
+/// Nodes are at least two words apart, and their highest bit follows from the others. So the lowest bit is free, and
+/// the highest can tell the lines for other regions apart, since those have not read the same.
 #[inline]
-fn tag(node: &Raw) -> NonZeroU32 {
-    NonZeroU32::MIN | node.compress()
+fn tag<const ITEMS: usize>(node: &Raw) -> NonZeroU32 {
+    NonZeroU32::MIN | node.compress() ^ u32::from(ITEMS > 0 && frame::is_afar(node)) << 31
 }

@@ -1,7 +1,7 @@
 //! One value and its two state bits, in a node or in a table's row.
 //!
 //! Invariant: the slot holds a value exactly when its state is `Provisional` or `Done`. A `Done` value
-//! does not move or change until the caches are cleared. Values are stored with their lifetime erased,
+//! does not move or change until an edit. Values are stored with their lifetime erased,
 //! which `Cacheable` allows, and come back with the lifetime of the node that they are read through.
 
 use std::hash::{Hash, Hasher};
@@ -13,6 +13,7 @@ use crate::attribute::results::Cacheable;
 use crate::attribute::unit::{Equation, Known, OnCycle, Unit};
 use crate::concurrent::worker::Worker;
 use crate::sync::{self, Order};
+use crate::track::{frame, recheck};
 use crate::tree::local::Lane;
 use crate::tree::node::{Owner, Raw};
 
@@ -65,6 +66,11 @@ pub(super) unsafe fn read<R: Cacheable>(base: usize, unit: &'static Unit) -> R::
     unsafe {
         if unit.at.state(base, Order::Read.get()) != State::Done {
             (unit.miss)(base, unit);
+            if unit.tracking.is_some() && unit.at.state(base, Ordering::Relaxed) == State::Done {
+                frame::note_value(Entry { base, unit });
+            }
+        } else if unit.tracking.is_some() {
+            frame::note_value(Entry { base, unit });
         }
         sync::reading(base + unit.at.value);
         R::lend(pointer(base + unit.at.value))
@@ -102,25 +108,31 @@ pub(crate) unsafe fn run<P: Keyed, R: Cacheable>(base: usize, unit: &'static Uni
             _ => unit.compute.typed::<Equation<P::Args, R::Yield>>()(node, P::args(key)),
         }
     };
-    let (new, slot) = (R::keep(new, node, unit), pointer::<R::Kept>(base + at.value));
+    let (mut new, slot) = (R::keep(new, node, unit), pointer::<R::Kept>(base + at.value));
     // SAFETY: the state says whether the slot is full. The equation may have filled it by reading itself;
     // whatever borrowed that approximation ran inside the equation, and has returned (see `fixpoint`).
     unsafe {
+        let is_same = unit.tracking.is_some() && recheck::compare(entry, ptr::from_mut(&mut new).cast());
         let state = entry.state();
         if state != State::Done {
             sync::writing(base + at.value);
         }
-        match state {
-            State::Empty | State::Running => slot.write(new),
-            State::Provisional if unit.on_cycle == OnCycle::Waits => {
-                drop(slot.replace(new));
-                return false;
+        let is_step = unit.on_cycle == OnCycle::Waits;
+        let old = match state {
+            State::Empty | State::Running => {
+                slot.write(new);
+                None
             }
-            State::Provisional if entry.is_outdated_by(ptr::from_ref(&new).cast()) => drop(slot.replace(new)),
+            State::Provisional if is_step || entry.is_outdated_by(ptr::from_ref(&new).cast()) => {
+                Some(slot.replace(new))
+            }
             State::Provisional | State::Done => return false,
+        };
+        if unit.tracking.is_some() {
+            recheck::note_stored(entry, is_same);
         }
+        old.is_none() || !is_step
     }
-    true
 }
 
 impl Offsets {
@@ -202,6 +214,16 @@ impl Entry {
     fn states<'t>(self) -> &'t sync::AtomicU8 {
         // SAFETY: an entry names a live node or row.
         unsafe { sync::states(self.base + self.unit.at.state) }
+    }
+
+    /// Returns with a value in the slot, as reading it does.
+    pub fn demand(self) {
+        // SAFETY: an entry names a live node or row.
+        unsafe {
+            if self.unit.at.state(self.base, Order::Read.get()) != State::Done {
+                (self.unit.miss)(self.base, self.unit);
+            }
+        }
     }
 
     /// Takes an empty slot for this worker.
@@ -290,14 +312,24 @@ impl Entry {
     ///
     /// # Safety
     ///
-    /// The slot holds a value, and is not `Done` yet.
+    /// The slot holds a value, and is not `Done` yet. If it is tracked, it has been sealed.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn publish(self, lane: Lane<'_>) {
         // SAFETY: the caller's promise.
         unsafe { self.set_state(State::Done, lane.worker) };
-        if self.unit.at.row.is_none() {
+        if self.unit.at.row.is_none() && self.unit.tracking.is_none() {
             lane.local.note_filled(self.node(), self.unit);
         }
+    }
+
+    /// The same for an instance that has read no approximation, and whose reads begin at `from` if it had a frame.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub unsafe fn finish(self, lane: Lane<'_>, from: Option<usize>) {
+        if self.unit.tracking.is_some() {
+            recheck::seal(self, lane, from);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.publish(lane) };
     }
 
     /// Drops the value, and leaves the state as it is.

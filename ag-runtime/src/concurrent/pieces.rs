@@ -16,6 +16,8 @@ use rustc_hash::FxHashMap;
 use super::pool::{self, Hand};
 use super::worker::Worker;
 use crate::eval::walk::Walk;
+use crate::track::Item;
+use crate::track::frame::{self, Frame};
 
 /// About how long a thread walks between two looks at the others. A walk that is no longer is not worth sharing.
 const STRIDE: Duration = Duration::from_micros(50);
@@ -55,13 +57,17 @@ struct Task<'t> {
 
 type Boxed<'t> = Shared<Box<dyn Piece<'t> + 't>>;
 
+/// A piece, what it has read, and the number of the next.
+type Done<'t> = (Boxed<'t>, Vec<Item>, Option<usize>);
+
 /// Relaxed suffices for its atomics: the end of the job orders the rest.
 struct Pieces<'t> {
     blank: Boxed<'t>,
     count: AtomicUsize,
     has_failed: AtomicBool,
-    /// By number, with the number of the next.
-    done: Mutex<FxHashMap<usize, (Boxed<'t>, Option<usize>)>>,
+    done: Mutex<FxHashMap<usize, Done<'t>>>,
+    /// Whether what the pieces read is recorded, for the equation that has the walk.
+    is_recorded: bool,
 }
 
 impl Worker<'_> {
@@ -96,7 +102,8 @@ impl Worker<'_> {
         self.is_sharing.set(true);
         let _sharing = Sharing(self);
         let (has_failed, done) = Default::default();
-        let pieces = Pieces { blank: Shared(piece.fresh()), count: 1.into(), has_failed, done };
+        let is_recorded = frame::is_recording(self.crew.core);
+        let pieces = Pieces { blank: Shared(piece.fresh()), count: 1.into(), has_failed, done, is_recorded };
         let (crew, job) = (self.crew, ptr::from_ref(&pieces).addr());
         let lead = |hand: &Hand<'_, Task<'t>>| {
             let first = Task { walk: Shared(walk.clone()), number: 0, next: None };
@@ -116,9 +123,10 @@ impl Worker<'_> {
             return self.walk(walk, piece);
         }
         let (mut done, mut next) = (pieces.done.into_inner(), Some(0));
-        while let Some((Shared(mut later), after)) = next.and_then(|number| done.remove(&number)) {
+        while let Some((Shared(mut later), reads, after)) = next.and_then(|number| done.remove(&number)) {
             // SAFETY: it stems from this piece.
             unsafe { piece.append(&mut *later) };
+            reads.into_iter().for_each(|item| frame::note_item(crew.core, item));
             next = after;
         }
     }
@@ -134,7 +142,8 @@ impl<'t> Pieces<'t> {
         for Task { walk: Shared(mut walk), number, mut next } in
             first.into_iter().chain(iter::from_fn(|| hand.next()))
         {
-            let mut piece = self.blank.0.fresh();
+            let (mut piece, lane) = (self.blank.0.fresh(), worker.crew.core.lane());
+            let frame = self.is_recorded.then(|| Frame::enter(walk.root, lane.trail()));
             while !walk.is_over() {
                 if self.has_failed.load(Ordering::Relaxed) {
                     return;
@@ -150,7 +159,8 @@ impl<'t> Pieces<'t> {
                 piece.step(walk.with_fuel(nodes));
                 nodes = if start.elapsed() < STRIDE { MOST_NODES.min(2 * nodes) } else { nodes.div_ceil(2) };
             }
-            self.done.lock().insert(number, (Shared(piece), next));
+            let reads = frame.map(|frame| lane.trail().split_off(frame.leave())).unwrap_or_default();
+            self.done.lock().insert(number, (Shared(piece), reads, next));
         }
     }
 }

@@ -64,9 +64,9 @@ impl Team {
     /// # Safety
     ///
     /// Nothing borrows the tree.
-    pub unsafe fn clear_index(&self) {
+    pub unsafe fn take_index(&self) -> Option<SharedIndex> {
         // SAFETY: the caller's promise.
-        unsafe { (*self.index.get()).take() };
+        unsafe { (*self.index.get()).take() }
     }
 }
 
@@ -94,6 +94,9 @@ impl Core {
             self.own.derived.absorb(&local.derived);
             self.own.garbage.absorb(&local.garbage);
             local.statuses.forget_pending();
+        }
+        if self.schema.has_regions {
+            self.absorb_values();
         }
     }
 

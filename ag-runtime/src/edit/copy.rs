@@ -79,6 +79,8 @@ impl<G: Grammar> Tree<G> {
                 ids.insert(AnyId::of(from), AnyId::of(to));
                 referring.extend(has_references(to.info()).then(|| to.address()));
             });
+            // SAFETY: nothing borrows the copy.
+            unsafe { root.enrol(None) };
             new.core().own.statuses.roots.borrow_mut().push(root.compress());
         }
         if G::SCHEMA.has_drops {
@@ -149,7 +151,7 @@ fn refers(class: &ClassInfo, token: &TokenInfo) -> bool {
 }
 
 #[inline]
-fn has_references(class: &ClassInfo) -> bool {
+pub(super) fn has_references(class: &ClassInfo) -> bool {
     class.tokens.iter().any(|token| refers(class, token))
 }
 
@@ -158,7 +160,7 @@ fn has_references(class: &ClassInfo) -> bool {
 /// # Safety
 ///
 /// Nothing borrows those tokens.
-unsafe fn repair(node: &Raw, mut redirect: impl FnMut(AnyId) -> Option<AnyId>) {
+pub(super) unsafe fn repair(node: &Raw, mut redirect: impl FnMut(AnyId) -> Option<AnyId>) {
     for token in node.info().tokens.iter().filter(|token| refers(node.info(), token)) {
         let (Some(codec), Some(mut datum)) = (token.ops.codec, node.datum(token)) else { continue };
         let mut has_changed = false;
@@ -197,6 +199,9 @@ fn copy<'s, 'd, G: Grammar>(
     tokens: Tokens,
     mut note: impl FnMut(&'s Raw, &'d Raw),
 ) -> &'d Raw {
+    if G::HAS_REGIONS {
+        root.note_subtree();
+    }
     // The root's copy is linked to the original, so that it needs no case of its own.
     let (arena, mut waiting, mut top) = (&into.local().arena, Vec::new(), Link::NONE);
     let mut next = Some(Job { from: root, parent: root.address(), link: &raw mut top });

@@ -3,12 +3,14 @@
 use std::ptr::with_exposed_provenance_mut as pointer;
 
 use crate::schema::ClassInfo;
+use crate::track::frame;
 use crate::tree::node::Raw;
 
 /// The semantic and the source modifications of a node of a counting class.
 #[inline]
 pub fn counts(node: &Raw) -> [u32; 2] {
     let offset = node.info().counts_at.expect("the class counts modifications");
+    frame::note_counts(node, offset);
     // SAFETY: the schema has the counts here.
     unsafe { pointer::<[u32; 2]>(node.address() + offset).read() }
 }

@@ -149,7 +149,7 @@ impl<'t> Edit<'t> {
         for (node, host, place, index) in self.local.garbage.taken.take().into_iter().rev() {
             // SAFETY: neither has been freed, as there has been no sweep.
             let (node, host) = unsafe { (Raw::expand(node), Raw::expand(host)) };
-            self.reclaim(node);
+            self.take_back(node);
             let component = host.info().holder(place).expect("it was a child");
             // SAFETY: the host still has its link to the node.
             unsafe { Holder { host, component }.adopt(node, index, self.core.schema) };
@@ -158,7 +158,7 @@ impl<'t> Edit<'t> {
     }
 
     /// Leaves `node` without a parent, and gives up whatever has been built round it.
-    pub(super) fn reclaim(self, node: &Raw) {
+    pub(super) fn take_back(self, node: &Raw) {
         if let Some(top) = node.lineage().skip(1).last()
             && top.place() != GIVEN_UP
         {
@@ -174,7 +174,7 @@ impl<'t> Edit<'t> {
     }
 
     /// First makes every id stale, and only then runs the tokens' `Drop`, which may panic.
-    pub(super) fn delete_all(self, tops: impl IntoIterator<Item = &'t Raw>) {
+    pub fn delete_all(self, tops: impl IntoIterator<Item = &'t Raw>) {
         let core = self.core;
         let mut doomed = self.local.garbage.doomed.take();
         doomed.extend(tops.into_iter().map(|top| (top.compress(), false)));
@@ -194,6 +194,10 @@ impl<'t> Edit<'t> {
             done += 1;
         }
         core.forget_settled();
+        if let Some(marker) = self.marker() {
+            // SAFETY: nothing has been freed yet.
+            marker.deleted(doomed.iter().map(|&(node, _)| unsafe { Raw::expand(node) }));
+        }
         while let Some((node, is_reusable)) = doomed.pop() {
             // SAFETY: the node's ids are stale, and no node that remains has a link to it.
             unsafe {

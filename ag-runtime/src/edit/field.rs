@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 use std::ptr::with_exposed_provenance_mut as pointer;
 
+use super::Edit;
 use super::list::ListMut;
-use super::{Edit, counts};
 use crate::error::TreeError;
 use crate::tree::Tree;
 use crate::tree::component::{Child, Children, Optional, Token};
@@ -50,7 +50,7 @@ impl<H: Class, T: Class> Field<H, Optional<T>> {
 
 /// Replaces the child of a component that has one at most, and deletes it.
 fn set<'t>(edit: Edit<'t>, holder: Holder<'t>, new: &[&'t Raw]) {
-    edit.forget_values();
+    edit.prepare();
     let old = holder.child(0);
     edit.splice(holder, 0..usize::from(old.is_some()), new);
     edit.delete_all(old);
@@ -77,8 +77,8 @@ impl<H: Class, T> Field<H, Token<T>> {
     pub fn token(self, tree: &mut Tree<H::Grammar>, id: AnyId, is_source: bool) -> &mut T {
         let edit = tree.edit();
         let host = TreeError::or_raise(narrow::<H>(id).resolve_built(edit.core));
-        edit.forget_values();
-        counts::note(host, is_source);
+        edit.prepare();
+        edit.note_token(host, self.0, is_source);
         // SAFETY: the node is an `H`, and the tree stays borrowed mutably.
         unsafe { &mut *pointer(host.address() + self.0) }
     }

@@ -93,7 +93,7 @@ impl<'t, T: Class> ListMut<'t, T> {
         let (range, new) = (self.range(range)?, Vec::from_iter(new));
         self.edit.sweep();
         let new = self.edit.check_all(new)?;
-        self.edit.forget_values();
+        self.edit.prepare();
         let removed = range.clone().filter_map(|index| self.holder.child(index));
         let removed = removed.map(|old| New::own(self.edit.release(old))).collect();
         self.edit.splice(self.holder, range, &new);
@@ -160,10 +160,9 @@ impl<'t, T: Class> ListMut<'t, T> {
         let host: Id<T::Grammar> = from.host.cast().expect("every node is an `ASTNode`");
         let host = host.resolve_built(self.edit.core)?;
         let from = Holder::at(host, from.offset).ok_or(TreeError::Derived { class: "list" })?;
-        let is_moved = |node: &Raw| node.place() == from.component.place && std::ptr::eq(node.above(), host);
         let is_same =
             std::ptr::eq(host, self.holder.host) && from.component.place == self.holder.component.place;
-        if is_same || self.holder.host.lineage().any(is_moved) {
+        if is_same || self.holder.host.lineage().any(|node| from.holds(node)) {
             return Err(TreeError::BelowItself);
         }
         let moved = Vec::from_iter(from.children());
@@ -176,7 +175,7 @@ impl<'t, T: Class> ListMut<'t, T> {
 
     /// Puts `elements` in `range`, without noting which of them are new.
     fn rearrange(&mut self, range: Range<usize>, elements: &[&Raw]) {
-        self.edit.forget_values();
+        self.edit.prepare();
         self.edit.relink(self.holder, range, elements);
     }
 

@@ -1,7 +1,8 @@
 //! Changes a tree.
 //!
-//! Every edit goes the same way: it checks all that it was given, drops the caches, and only then writes,
-//! which cannot fail. So a refused edit changes nothing, and no value outlives the tree it was computed on.
+//! Every edit goes the same way: it checks all that it was given, prepares, and only then writes, which cannot
+//! fail. So a refused edit changes nothing. Preparing drops the caches, unless the grammar has regions: then each
+//! write marks the values that have read it. So no value outlives what it was computed from.
 #![allow(unsafe_code)]
 
 pub(crate) mod copy;
@@ -11,6 +12,7 @@ pub(crate) mod field;
 pub(crate) mod list;
 pub(crate) mod plan;
 mod replace;
+mod update;
 mod validate;
 
 use std::ops::Range;
@@ -46,11 +48,23 @@ impl<'t> Edit<'t> {
         Self { core, local: core.local() }
     }
 
-    /// Drops what the coming change could make stale: all values, and the nodes of NTAs and rewrites.
+    /// Does all that comes before a write and may run user code.
+    #[inline]
+    pub fn prepare(self) {
+        if self.local.regions.is_some() {
+            self.local.evaluator.clear();
+            self.reclaim();
+        } else {
+            self.forget_values();
+        }
+    }
+
+    /// Drops all values, and the nodes of NTAs and rewrites.
     #[inline]
     pub fn forget_values(self) {
         self.local.evaluator.clear();
         if !self.local.used_sides.borrow().is_empty()
+            || self.local.regions.as_ref().is_some_and(|it| it.is_used())
             || !self.local.derived.is_empty()
             || self.core.has_shared_values.get()
         {
@@ -67,7 +81,7 @@ impl<'t> Edit<'t> {
             fn drop(&mut self) {
                 if !self.0.local.derived.is_empty() {
                     // SAFETY: the caches are empty, and no edit keeps a derived node.
-                    self.0.delete_all(unsafe { self.0.core.give_up_derived() });
+                    self.0.delete_all(unsafe { self.0.core.give_up_derived(|_| true) });
                 }
             }
         }
@@ -117,7 +131,7 @@ impl<'t> Edit<'t> {
 
     /// Puts `new`, which has passed the checks, in place of `old`, which is at `position`.
     pub fn exchange(self, position: Position<'t>, old: &'t Raw, new: &[&'t Raw]) -> AnyId {
-        self.forget_values();
+        self.prepare();
         let id = self.release(old);
         self.put(position, new);
         id
@@ -127,14 +141,18 @@ impl<'t> Edit<'t> {
     pub fn put(self, position: Position<'t>, new: &[&'t Raw]) {
         match position {
             Position::Child(holder, index) => self.splice(holder, index..index + 1, new),
-            Position::Root(index) => {
-                self.local
-                    .statuses
-                    .roots
-                    .borrow_mut()
-                    .splice(index..=index, new.iter().map(|root| root.compress()));
-                new.iter().for_each(|root| self.core.note_attached(root));
-            }
+            Position::Root(index) => self.splice_roots(index..index + 1, new),
+        }
+    }
+
+    /// Puts `new`, which has passed the checks, in place of released roots.
+    pub fn splice_roots(self, range: Range<usize>, new: &[&'t Raw]) {
+        self.local.statuses.roots.borrow_mut().splice(range, new.iter().map(|root| root.compress()));
+        for root in new {
+            self.marker().into_iter().for_each(|mut marker| marker.moved(root));
+            // SAFETY: the tree is borrowed mutably.
+            unsafe { root.enrol(None) };
+            self.core.note_attached(root);
         }
     }
 
@@ -146,14 +164,27 @@ impl<'t> Edit<'t> {
 
     /// Writes and counts a splice, without noting which of the nodes are new to the tree.
     fn relink(self, holder: Holder<'t>, range: Range<usize>, nodes: &[&Raw]) {
+        if self.local.regions.is_some() {
+            self.marker().into_iter().for_each(|marker| marker.splice(holder, range.clone(), nodes));
+            // SAFETY: the tree is borrowed mutably.
+            nodes.iter().filter(|it| !holder.holds(it)).for_each(|it| unsafe { it.enrol(Some(holder)) });
+        }
         // SAFETY: the tree is borrowed mutably. The caller has checked the nodes and their number, and takes
         // them from any other parent.
         unsafe { holder.splice(range, nodes) };
         counts::note(holder.host, holder.component.field.is_source);
     }
 
+    /// Marks and counts a change to the token at `offset`.
+    #[inline]
+    fn note_token(self, host: &Raw, offset: usize, is_source: bool) {
+        self.marker().into_iter().for_each(|marker| marker.token(host, offset));
+        counts::note(host, is_source);
+    }
+
     /// Makes `node` the root of a detached subtree. Its parent must give up its link next.
     pub fn release(self, node: &Raw) -> AnyId {
+        self.marker().into_iter().for_each(|mut marker| marker.moved(node));
         // SAFETY: the tree is borrowed mutably.
         unsafe { set_parent(node.address(), Link::NONE, 0) };
         self.core.note_detached(node);

@@ -8,7 +8,7 @@ use crate::tree::handle::{Id, New};
 use crate::tree::node::{Class, Grammar, Raw};
 
 /// Each edit has a `try_` form that returns a [`TreeError`], and otherwise panics with it. An edit that is
-/// refused changes nothing. One that is made drops all cached values. Given the result of a rewrite, they
+/// refused changes nothing. One that is made leaves no stale value. Given the result of a rewrite, they
 /// work on its original.
 impl<G: Grammar> Tree<G> {
     /// Puts `new` where the node `id` is, and returns that node's subtree.
@@ -82,7 +82,7 @@ impl<G: Grammar> Tree<G> {
         let edit = self.edit();
         let old = edit.target(id)?;
         // Dropping a value may panic, and only a node that has been released can be put back.
-        edit.forget_values();
+        edit.prepare();
         let undo = Undo { edit, old, position: edit.position(old) };
         let new = [make(edit.builder::<G>(), New::own(edit.release(old))).resolve(edit.core)?];
         edit.check_fit(undo.position, &new)?;
@@ -95,7 +95,7 @@ impl<G: Grammar> Tree<G> {
 
 impl<'t> Edit<'t> {
     /// The node to replace. The result of a rewrite stands for its original.
-    fn target<T: Class>(self, id: Id<T>) -> Result<&'t Raw, TreeError> {
+    pub(super) fn target<T: Class>(self, id: Id<T>) -> Result<&'t Raw, TreeError> {
         let node = as_built(id.resolve(self.core)?).filter(|node| T::Sort::contains(node.class()));
         let node = node.ok_or(TreeError::Derived { class: T::NAME })?;
         if node.parent().is_none() && self.core.is_shared.get() {
@@ -122,7 +122,7 @@ struct Undo<'t> {
 impl Drop for Undo<'_> {
     fn drop(&mut self) {
         self.edit.undo_extractions();
-        self.edit.reclaim(self.old);
+        self.edit.take_back(self.old);
         if let Position::Child(holder, index) = self.position {
             // SAFETY: the tree is borrowed mutably, and the node was there before.
             unsafe { holder.adopt(self.old, index, self.edit.core.schema) };

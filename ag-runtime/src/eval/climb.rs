@@ -27,6 +27,7 @@ pub struct Route {
     pub stops: Bits,
     /// The stops, and the lists on the way to them: their elements are many and share the rest of the climb.
     pub pauses: Bits,
+    pub has_regions: bool,
 }
 
 /// Where a climb has ended.
@@ -43,6 +44,9 @@ pub struct Edge<'t> {
 /// The processor often guesses the last step wrong, so all that follows it is loaded beforehand.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn climb<'t>(node: &'t Raw, route: &Route) -> Edge<'t> {
+    if route.has_regions {
+        node.note_place();
+    }
     let (owner, mut child, mut host, mut steps) = (owner(node), node, node.above(), SHORT);
     while !route.pauses.contains(child.place()) && steps != 0 {
         (child, host, steps) = (host, host.above(), steps - 1);

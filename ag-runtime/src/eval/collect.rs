@@ -87,11 +87,28 @@ pub struct Survey<'t> {
 }
 
 /// One contribution to one target.
+#[derive(Clone, Copy)]
 pub struct Record<'t> {
-    pub node: &'t Raw,
-    pub contribution: u32,
+    node: &'t Raw,
+    contribution: u32,
     /// At first the target. In a survey it is the target's next record, or for the last 0, which cannot follow any.
     link: u32,
+}
+
+/// In the number of a contribution until it is in a survey: its target is the root.
+const TO_ROOT: u32 = 1 << 31;
+
+impl PartialEq for Record<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self.node, other.node) && (self.contribution, self.link) == (other.contribution, other.link)
+    }
+}
+
+// SAFETY: it holds a node below the one that it is cached for, or below that one's root, and compares only its address.
+unsafe impl Value for Record<'_> {
+    type Data = ();
+
+    fn check(&self, _: Check<'_>) {}
 }
 
 impl<'t> Record<'t> {
@@ -99,15 +116,27 @@ impl<'t> Record<'t> {
     pub fn new(node: &'t Raw, contribution: u32, target: &Raw) -> Self {
         Self { node, contribution, link: target.compress() }
     }
+
+    #[inline]
+    pub fn to_root(node: &'t Raw, contribution: u32) -> Self {
+        Self { node, contribution: contribution | TO_ROOT, link: 0 }
+    }
+
+    /// The contributor, and the number of its contribution.
+    #[inline]
+    pub fn parts(&self) -> (&'t Raw, u32) {
+        (self.node, self.contribution & !TO_ROOT)
+    }
 }
 
 impl<'t> Survey<'t> {
     /// Links the records of each target, leaving out one that repeats the last.
-    pub fn new(mut records: Vec<Record<'t>>) -> Self {
+    pub fn new(root: &Raw, mut records: Vec<Record<'t>>) -> Self {
         let mut by_target = FxHashMap::<u32, (u32, u32)>::default();
         for new in 0..records.len() as u32 {
             let Record { node, contribution, ref mut link } = records[new as usize];
-            match by_target.entry(mem::take(link)) {
+            let target = mem::take(link);
+            match by_target.entry(if contribution & TO_ROOT == 0 { target } else { root.compress() }) {
                 Entry::Vacant(ends) => _ = ends.insert((new, new)),
                 Entry::Occupied(mut ends) => {
                     let last = &mut records[ends.get().1 as usize];
@@ -120,11 +149,11 @@ impl<'t> Survey<'t> {
         Self { by_target, records }
     }
 
-    /// The contributors to `target`, each with the number of its contribution.
-    pub fn of(&self, target: &Raw) -> impl Iterator<Item = (&'t Raw, u32)> {
+    /// The contributions to `target`.
+    pub fn of(&self, target: &Raw) -> impl Iterator<Item = Record<'t>> {
         let first = self.by_target.get(&target.compress()).map(|&(first, _)| &self.records[first as usize]);
         std::iter::successors(first, |record| (record.link != 0).then(|| &self.records[record.link as usize]))
-            .map(|record| (record.node, record.contribution))
+            .map(|record| Record { link: 0, ..*record })
     }
 }
 

@@ -18,7 +18,10 @@ use crate::attribute::unit::{Known, Unit};
 use crate::cache::slot::{Entry, State};
 use crate::concurrent::seat;
 use crate::error::Instance;
+use crate::track::frame::Frame;
+use crate::track::recheck;
 use crate::tree::Core;
+use crate::tree::dump::Location;
 use crate::tree::local::Lane;
 use crate::tree::node::FAR;
 
@@ -101,9 +104,9 @@ pub(crate) fn revisit(entry: Entry, lane: Lane<'_>) {
 /// Runs the equation of an attribute that is not circular.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn compute(entry: Entry, lane: Lane<'_>) {
-    let reads = mark(entry, lane);
+    let (reads, frame) = (mark(entry, lane), entry.frame(lane));
     run(entry, lane);
-    settle(entry, lane, reads);
+    settle(entry, lane, reads, frame);
 }
 
 /// Marks the slot, and returns how many approximations have been read so far.
@@ -118,16 +121,16 @@ fn mark(entry: Entry, lane: Lane<'_>) -> usize {
 
 /// Sets the state of a slot that `run` has just filled.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn settle(entry: Entry, lane: Lane<'_>, reads: usize) {
+fn settle(entry: Entry, lane: Lane<'_>, reads: usize, frame: Option<Frame<'_>>) {
     if lane.fixpoint().reads() == reads && entry.state() == State::Running {
         // SAFETY: `run` has filled the slot.
-        unsafe { entry.publish(lane) };
+        unsafe { entry.finish(lane, frame.map(Frame::leave)) };
     } else {
-        lane.fixpoint().join(entry, reads);
+        lane.fixpoint().join(entry, reads, frame.map(Frame::leave_unfinished));
     }
 }
 
-/// Runs an equation and stores its value. The caller then sets the state. Returns whether the value is new.
+/// Runs an equation, within its frame, and stores its value. The caller then sets the state. Returns whether the value is new.
 #[inline(always)]
 pub(super) fn run(entry: Entry, lane: Lane<'_>) -> bool {
     if tracing::Level::TRACE <= tracing::level_filters::LevelFilter::current() {
@@ -136,7 +139,9 @@ pub(super) fn run(entry: Entry, lane: Lane<'_>) -> bool {
     let unwinding = Unwinding(entry);
     // SAFETY: an approximation is recomputed only when no equation borrows it (see `fixpoint`), and each
     // caller sets the state next.
-    let is_new = unsafe { entry.compute() };
+    let is_new = unsafe {
+        if entry.unit.tracking.is_some() { recheck::compute(entry, lane) } else { entry.compute() }
+    };
     mem::forget(unwinding);
     // SAFETY: the equation has just returned.
     unsafe { refuse_if_interrupted(entry, lane) };
@@ -163,7 +168,7 @@ pub(super) unsafe fn refuse_if_interrupted(entry: Entry, lane: Lane<'_>) {
 #[cold]
 #[inline(never)]
 fn trace(entry: Entry) {
-    tracing::trace!(attribute = entry.unit.label.name(), node = ?entry.node(), "equation runs");
+    tracing::trace!(attribute = entry.unit.label.name(), node = %Location(entry.node()), "equation runs");
 }
 
 /// Frees the slot if its equation unwinds, unless a worker will.

@@ -35,6 +35,8 @@ use super::{demand, fail};
 use crate::attribute::unit::OnCycle;
 use crate::cache::slot::{self, Entry, State};
 use crate::error::{EvalError, Instance};
+use crate::track::frame::Frame;
+use crate::track::recheck;
 use crate::tree::local::Lane;
 
 const NONE: u32 = u32::MAX;
@@ -142,6 +144,7 @@ impl Fixpoint<'_> {
     /// Evaluates a circular instance whose slot is empty. Returns `false` if that must start afresh.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn solve(self, entry: Entry) -> bool {
+        let frame = entry.frame(self.0);
         let scope = self.with(|graph| Scope {
             fixpoint: self,
             reads: graph.reads.len(),
@@ -161,7 +164,7 @@ impl Fixpoint<'_> {
                 graph.oldest = scope.oldest;
             });
             // SAFETY: `run` has filled the slot.
-            unsafe { entry.publish(self.0) };
+            unsafe { entry.finish(self.0, frame.map(Frame::leave)) };
             mem::forget(scope);
             return true;
         }
@@ -169,25 +172,26 @@ impl Fixpoint<'_> {
         unsafe { entry.set_state(State::Provisional, self.0.worker) };
         self.with(|graph| graph.finish_first(scope.root, scope.reads, changed));
         if oldest < scope.root {
+            frame.map(Frame::leave_unfinished);
             scope.merge();
             return true;
         }
-        self.converge(scope, entry)
+        self.converge(scope, entry, frame)
     }
 
     #[inline(never)]
-    fn converge(self, scope: Scope<'_>, root: Entry) -> bool {
+    fn converge(self, scope: Scope<'_>, root: Entry, frame: Option<Frame<'_>>) -> bool {
         if self.with(|graph| graph.dirty.len() > scope.dirty) {
             self.iterate(&scope);
         }
+        let from = frame.map(Frame::leave_unfinished);
         if self.with(|graph| graph.oldest < scope.root) {
             scope.merge();
-        } else if self.with(|graph| graph.steps_end > scope.root && graph.decide_rewrites(scope.root, self.0))
-        {
+        } else if self.with(|graph| graph.steps_end > scope.root && graph.decide_rewrites(&scope, from)) {
             drop(scope);
             return root.state() == State::Done;
         } else {
-            scope.close();
+            scope.close(from);
         }
         true
     }
@@ -204,7 +208,9 @@ impl Fixpoint<'_> {
             if turn >> 32 == SWEEPS_AS_FINISHED && !mem::replace(&mut is_reranked, true) {
                 self.with(|graph| graph.rank_by_readers(scope.root));
             }
+            let frame = entry.frame(self.0);
             let changed = demand::run(entry, self.0);
+            frame.map(Frame::leave);
             let changes = self.with(|graph| graph.finish_again(number, scope.reads, changed));
             if changes > limit
                 && changes - limit > self.with(|graph| graph.members.len() - scope.root as usize)
@@ -222,7 +228,9 @@ impl Fixpoint<'_> {
         let number = self.with(|graph| graph.number(entry));
         // SAFETY: the slot is empty, or filled by a nested call whose readers have returned.
         self.busy(number, entry, &mut || unsafe {
+            let frame = entry.frame(self.0);
             entry.start();
+            frame.map(Frame::leave);
             demand::refuse_if_interrupted(entry, self.0);
             entry.set_state(State::Provisional, self.0.worker);
         });
@@ -272,7 +280,7 @@ impl Fixpoint<'_> {
 
     /// Settles an instance that is not circular, and that has read approximations or been reentered.
     #[inline(never)]
-    pub(super) fn join(self, entry: Entry, reads: usize) {
+    pub(super) fn join(self, entry: Entry, reads: usize, from: Option<usize>) {
         self.with(|graph| {
             let known = match entry.state() {
                 State::Done => return,
@@ -281,7 +289,7 @@ impl Fixpoint<'_> {
             };
             if graph.reads.len() == reads {
                 // SAFETY: the equation has just filled the slot.
-                return unsafe { entry.publish(self.0) };
+                return unsafe { entry.finish(self.0, from) };
             }
             // SAFETY: as above.
             unsafe { entry.set_state(State::Provisional, self.0.worker) };
@@ -304,11 +312,21 @@ impl Scope<'_> {
         mem::forget(self);
     }
 
+    /// Records what `members` have read, which are about to be published.
+    #[inline(always)]
+    fn seal(&self, root: Entry, members: impl Iterator<Item = Entry>, from: Option<usize>) {
+        if root.unit.tracking.is_some() {
+            recheck::seal_cycle(root, members, self.fixpoint.0, from);
+        }
+    }
+
     /// Makes the component final.
-    fn close(self) {
+    fn close(self, from: Option<usize>) {
         let has_stale = self.fixpoint.with(|graph| {
-            let mut has_stale = false;
-            for member in &graph.members[self.root as usize..] {
+            let (mut has_stale, members) = (false, &graph.members[self.root as usize..]);
+            let finished = members.iter().filter(|it| !it.is_dirty).map(|it| it.entry);
+            self.seal(members[0].entry, finished.filter(|it| it.state() == State::Provisional), from);
+            for member in members {
                 if member.entry.state() == State::Provisional {
                     has_stale |= member.is_dirty;
                     if !member.is_dirty {
@@ -410,8 +428,8 @@ impl Graph {
     /// In a component that has converged, makes the steps final whose rule holds. If there are none it makes all
     /// steps final, provided that this may take a fallback off its cycle. Returns whether it did either.
     #[cold]
-    fn decide_rewrites(&self, root: u32, lane: Lane<'_>) -> bool {
-        let entries = self.members[root as usize..]
+    fn decide_rewrites(&self, scope: &Scope<'_>, from: Option<usize>) -> bool {
+        let entries = self.members[scope.root as usize..]
             .iter()
             .map(|it| it.entry)
             .filter(|it| it.state() == State::Provisional);
@@ -420,8 +438,11 @@ impl Graph {
         if decided.is_empty() && of_kind(OnCycle::FallsBack).next().is_some() {
             decided.extend(of_kind(OnCycle::Waits));
         }
+        if !decided.is_empty() {
+            scope.seal(self.members[scope.root as usize].entry, decided.iter().copied(), from);
+        }
         // SAFETY: a provisional slot is full.
-        decided.iter().for_each(|entry| unsafe { entry.publish(lane) });
+        decided.iter().for_each(|entry| unsafe { entry.publish(scope.fixpoint.0) });
         !decided.is_empty()
     }
 

@@ -145,6 +145,7 @@ unsafe impl<'t, T: Nodes<'t>> Cacheable for Grown<'t, T> {
     // SAFETY: the caller passes two kept values.
     const EQUAL: Option<EqFn> =
         Some(|old, new| unsafe { built_alike(T::built(*old.cast()), T::built(*new.cast())) });
+    const ALIKE: Option<EqFn> = Self::EQUAL;
     type Kept = T;
 
     fn keep(built: T::Built, host: &Raw, unit: &Unit) -> T {
@@ -160,5 +161,9 @@ unsafe impl<'t, T: Nodes<'t>> Cacheable for Grown<'t, T> {
 
     fn check(value: &T, check: Check<'_>) {
         value.tops().for_each(|top| check.node(top));
+    }
+
+    fn visit(kept: &T, check: Check<'_>) {
+        kept.built().for_each(|top| check.node(top));
     }
 }

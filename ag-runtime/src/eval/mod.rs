@@ -6,6 +6,7 @@ pub(crate) mod collect;
 pub(crate) mod demand;
 mod fixpoint;
 pub(crate) mod higher;
+pub(crate) mod regional;
 pub(crate) mod rewrite;
 pub(crate) mod schedule;
 pub(crate) mod stack;

@@ -19,7 +19,8 @@ use crate::attribute::types::{Shared, Types};
 use crate::attribute::unit::Unit;
 use crate::cache::slot::{Entry, State};
 use crate::error::{EvalError, Instance};
-use crate::tree::derived::Seat;
+use crate::token::EqFn;
+use crate::tree::derived::{Seat, built_alike};
 use crate::tree::handle::New;
 use crate::tree::node::{Class, Grammar, Raw};
 use crate::value::Check;
@@ -54,6 +55,7 @@ fn step(node: &Raw) -> Option<&Raw> {
 fn far_form(start: &Raw) -> &Raw {
     let lineages = &start.core().home().evaluator.lineages;
     let known = lineages.with(|known| known.reached.get(&start.compress()).copied());
+    known.inspect(|_| start.note_anything());
     // SAFETY: it was compressed from a result, and those are freed only after the lineages are cleared.
     let mut node = known.map_or(start, |node| unsafe { Raw::expand(node) });
     while let Some(next) = step(node) {
@@ -98,6 +100,12 @@ impl<'t, G> Delivery for Step<'t, G> {
 
 // SAFETY: what is kept is a node that `keep` has attached in the same tree.
 unsafe impl<G: Grammar> Cacheable for Step<'_, G> {
+    // SAFETY: the caller passes two kept values.
+    const ALIKE: Option<EqFn> = Some(|old, new| unsafe {
+        let (old, new): (Self::Out, Self::Out) = (*old.cast(), *new.cast());
+        let index = |result: Self::Out| result.and_then(Seat::of).map(|seat| seat.index);
+        index(old) == index(new) && built_alike(old.into_iter(), new.into_iter())
+    });
     type Kept = Self::Out;
 
     #[inline]
@@ -107,6 +115,9 @@ unsafe impl<G: Grammar> Cacheable for Step<'_, G> {
         // is asked for its step, and the result fits wherever it stands.
         unsafe {
             let node = Raw::at(node.address());
+            if G::HAS_REGIONS {
+                node.note_index();
+            }
             let (top, size) = attach(result, node.above(), node.place(), Seat::of(node)?.index, unit);
             node.core().home().evaluator.lineages.note(node, top, size, unit);
             Some(top)
@@ -120,6 +131,10 @@ unsafe impl<G: Grammar> Cacheable for Step<'_, G> {
     }
 
     fn check(_: &Self::Out, _: Check<'_>) {}
+
+    fn visit(kept: &Self::Out, check: Check<'_>) {
+        kept.inspect(|top| check.node(top));
+    }
 }
 
 /// Finds rules that never stop, whether they apply to their own result or to a node within it.

@@ -229,7 +229,11 @@ fn cycle(last: &Frame<'_>, period: usize) -> EvalError {
     let lap = &calls[first..first + period];
     let period = (1..period).find(|&at| lap[at].repeats(lap[0])).unwrap_or(period);
     EvalError::Cycle {
-        chain: lap[..period].iter().map(|call| Instance::new(&call.unit.label, call.node)).collect(),
+        chain: lap[..period]
+            .iter()
+            .filter(|call| !call.unit.tracking.is_some_and(|it| it.is_part))
+            .map(|call| Instance::new(&call.unit.label, call.node))
+            .collect(),
     }
 }
 

@@ -11,6 +11,7 @@ use std::ptr;
 use super::stack::{self, Arguments, Call};
 use crate::attribute::unit::{Equation, Known, Reader, Unit};
 use crate::sync;
+use crate::track::frame::{self, Frame};
 use crate::tree::node::{FAR, Owner, Raw};
 
 /// How many runs a thread makes between two visits to the tree's account.
@@ -69,7 +70,27 @@ pub(crate) unsafe fn metered<K: Known, A, O>(node: &Raw, args: A, unit: &'static
     let unit = K::unit(unit);
     node.prefetch(FAR);
     // SAFETY: the readers of a metered unit get what its equations yield.
-    unsafe { if burn(unit) { direct(unit, node, args, None) } else { refuel(unit, node, args) } }
+    unsafe {
+        match () {
+            () if unit.tracking.is_some() && !node.is_near() => from_afar(unit, node, args),
+            () if burn(unit) => direct(unit, node, args, None),
+            () => refuel(unit, node, args),
+        }
+    }
+}
+
+/// What another region reads is cached, so that an edit can stop there.
+#[cold]
+#[inline(never)]
+unsafe fn from_afar<A, O>(unit: &'static Unit, node: &Raw, args: A) -> O {
+    // SAFETY: a metered unit points to the reader of its table.
+    unsafe {
+        if frame::is_recording(node.core()) {
+            unit.table.typed::<Reader<A, O>>()(unit, node, args, None)
+        } else {
+            Frame::aside(node, || through_meter(unit, node, args, None))
+        }
+    }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -97,6 +118,7 @@ unsafe fn refuel<A, O>(unit: &'static Unit, node: &Raw, args: A) -> O {
 fn charge(unit: &Unit, runs: &Cell<usize>, nodes: usize) -> bool {
     let allowed = RUNS_PER_NODE * nodes + 4 * BATCH as usize;
     if runs.get() >= allowed {
+        runs.set(usize::MAX);
         return false;
     }
     runs.set(runs.get() + BATCH as usize);

@@ -18,12 +18,20 @@ pub struct Walk<'t> {
     hosts: Vec<&'t Raw>,
     /// How many nodes it visits before it pauses.
     pub(super) fuel: usize,
+    /// It has paused at the top of another region.
+    pub(super) is_at_region: bool,
 }
 
 impl<'t> Walk<'t> {
     #[inline]
     pub(super) fn new(root: &'t Raw) -> Self {
-        Self { root, nodes: Preorder::with_room(root), hosts: Vec::new(), fuel: usize::MAX }
+        Self {
+            root,
+            nodes: Preorder::with_room(root),
+            hosts: Vec::new(),
+            fuel: usize::MAX,
+            is_at_region: false,
+        }
     }
 
     /// Takes the walk to its end, with other threads if this one is a worker.
@@ -50,7 +58,7 @@ impl<'t> Walk<'t> {
         let count =
             later.iter().filter(|node| hosts.next_if(|host| ptr::eq(**host, **node)).is_some()).count();
         let hosts = self.hosts.drain(..count).collect();
-        Some(Self { root: self.root, nodes: Preorder::of_stack(later), hosts, fuel: 0 })
+        Some(Self { root: self.root, nodes: Preorder::of_stack(later), hosts, fuel: 0, is_at_region: false })
     }
 
     /// Calls `visit` in preorder until it pauses. That must have the walk enter each node.
@@ -64,9 +72,22 @@ impl<'t> Walk<'t> {
                 self.nodes.rewrite_next();
             }
             let Some(node) = self.nodes.peek() else { return };
+            if G::HAS_REGIONS && !node.is_near() && self.pauses_at(node) {
+                return;
+            }
             node.prefetch(NEAR);
             visit(node, self);
         }
+    }
+
+    /// For a node that is not in the root's region.
+    #[cold]
+    fn pauses_at(&mut self, node: &Raw) -> bool {
+        self.is_at_region = node.info().is_region;
+        if !self.is_at_region {
+            node.note_shape();
+        }
+        self.is_at_region
     }
 
     /// Goes on into those components of `node` whose type is in `types`.

@@ -19,6 +19,7 @@ impl<G: Grammar> Node<G> {
     /// For each node outside the subtree that a reference leads to, `symbol` is asked once for a name by which
     /// it can be found again. A reference whose target is not in the tree is frozen as not set.
     pub fn freeze(&self, mut symbol: impl FnMut(&G) -> Option<String>) -> Result<Snapshot, SnapshotError> {
+        self.0.note_subtree();
         let mut numbers = vec![0; G::SCHEMA.classes.len() + 1];
         classes_by_name(G::SCHEMA)
             .into_iter()
@@ -102,7 +103,7 @@ impl<'t> Freezer<'t, '_> {
             }
             for token in node.info().tokens.iter().filter(|token| wants(scope, &token.field)) {
                 writer.datum(node.try_datum(token)?.try_map_nodes(&mut |id| {
-                    let target = match node.core().attached(id, "node") {
+                    let target = match node.target(id, 0) {
                         Ok(target) => target,
                         Err(error @ TreeError::Outside { .. }) => return Err(error.into()),
                         Err(_) => return Ok(Datum::None),

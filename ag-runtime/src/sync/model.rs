@@ -15,7 +15,7 @@ use loom::thread::{self, Thread, ThreadId};
 use super::Order;
 
 /// How many addresses of each kind one model may use.
-const ADDRESSES: usize = 24;
+const ADDRESSES: usize = 32;
 
 struct Shadows<T>(Vec<T>, RefCell<HashMap<usize, usize>>);
 

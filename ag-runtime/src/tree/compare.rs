@@ -24,6 +24,9 @@ impl<G: Grammar> Node<G> {
             if G::HAS_REWRITES && !std::ptr::eq(one, &self.0) {
                 (one, other) = (final_form_in::<G>(one), final_form_in::<G>(other));
             }
+            if G::HAS_REGIONS {
+                [one, other].into_iter().for_each(Raw::note_content);
+            }
             one.prefetch(FAR);
             other.prefetch(FAR);
             let is_alike = one.class() == other.class()
@@ -48,6 +51,7 @@ impl<G: Grammar> Node<G> {
     pub fn structural_hash(&self, hasher: &mut impl Hasher) {
         let mut walk = Preorder::new(&self.0);
         while let Some(node) = walk.next_entering(|component| component.field.is_compared) {
+            node.note_content();
             hasher.write_u16(node.class());
             for token in
                 node.info().tokens.iter().filter(|token| token.field.is_compared && !token.holds_nodes)

@@ -1,15 +1,17 @@
 //! The nodes that NTAs and rewrites build.
 //!
 //! Invariant: the top of such a subtree names its parent and its place, but no record links to it: only caches
-//! do. It is freed with the caches and no sooner, even if it was only an approximation, so no value dangles.
+//! do. It is freed with the caches, or in a grammar with regions by `track/reclaim.rs`. That is no sooner even if it
+//! was only an approximation, so no value dangles.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ptr::{self, with_exposed_provenance_mut as pointer};
 
 use rustc_hash::FxHashMap;
 
 use super::handle::{AnyId, New};
 use super::holder::{Holder, set_index, set_parent};
+use super::local::Local;
 use super::node::{Class, Link, Raw};
 use super::traverse::Preorder;
 use super::{Core, heap};
@@ -19,9 +21,11 @@ use crate::schema::{Kind, TokenInfo};
 /// Compressed addresses.
 #[derive(Default)]
 pub(crate) struct Derived {
-    tops: RefCell<Vec<u32>>,
-    /// Those of list NTAs. None is empty.
-    arrays: RefCell<Vec<u32>>,
+    /// Each with its number of nodes, in the order built.
+    tops: RefCell<Vec<(u32, u32)>>,
+    /// Those of list NTAs, each with its first element.
+    arrays: RefCell<Vec<(u32, u32)>>,
+    nodes: Cell<usize>,
 }
 
 impl Derived {
@@ -30,7 +34,16 @@ impl Derived {
         self.tops.borrow().is_empty()
     }
 
+    pub fn nodes(&self) -> usize {
+        self.nodes.get()
+    }
+
+    pub fn tops(&self) -> Vec<u32> {
+        self.tops.borrow().iter().map(|&(top, _)| top).collect()
+    }
+
     pub fn absorb(&self, other: &Self) {
+        self.nodes.update(|nodes| nodes + other.nodes.take());
         self.tops.borrow_mut().extend(other.tops.take());
         self.arrays.borrow_mut().extend(other.arrays.take());
     }
@@ -55,9 +68,15 @@ impl Core {
         unsafe {
             set_parent(top.address(), Link::between(top.address(), host.address()), place);
             index.inspect(|&index| set_index(top, index, self.schema));
+            if let Some(regions) = &self.home().regions {
+                top.enrol(None);
+                regions.note_derived(top, host);
+            }
         }
-        self.local().derived.tops.borrow_mut().push(top.compress());
-        Ok((top, self.note_derived(top)))
+        let (derived, size) = (&self.local().derived, self.note_derived(top));
+        derived.tops.borrow_mut().push((top.compress(), size as u32));
+        derived.nodes.update(|nodes| nodes + size);
+        Ok((top, size))
     }
 
     /// The links from `host` to the elements of a list NTA, which have been derived.
@@ -66,7 +85,7 @@ impl Core {
             return &[];
         }
         let array = self.local().arena.array(elements.len(), self);
-        self.local().derived.arrays.borrow_mut().push(heap::compress(array));
+        self.local().derived.arrays.borrow_mut().push((heap::compress(array), elements[0].compress()));
         // SAFETY: the array has room for these, and is freed only with the caches.
         unsafe {
             for (index, element) in elements.iter().enumerate() {
@@ -76,19 +95,22 @@ impl Core {
         }
     }
 
-    /// The subtrees that the caller must delete.
+    /// The subtrees whose compressed tops `is_dead` accepts, which the caller must delete.
     ///
     /// # Safety
     ///
-    /// Nothing refers to a derived node or list.
-    pub unsafe fn give_up_derived(&self) -> impl Iterator<Item = &Raw> {
-        let local = self.local();
-        for array in local.derived.arrays.take() {
+    /// Nothing refers to their nodes, or to a list of them.
+    pub unsafe fn give_up_derived(&self, is_dead: impl Fn(u32) -> bool) -> Vec<&Raw> {
+        let Local { derived: Derived { tops, arrays, nodes }, arena, .. } = self.local();
+        for (array, _) in arrays.borrow_mut().extract_if(.., |(_, first)| is_dead(*first)) {
             // SAFETY: the caller's promise.
-            unsafe { local.arena.free_array(heap::expand(array)) };
+            unsafe { arena.free_array(heap::expand(array)) };
         }
+        let mut tops = tops.borrow_mut();
+        let dead = tops.extract_if(.., |(top, _)| is_dead(*top));
+        let dead = dead.inspect(|&(_, size)| nodes.update(|nodes| nodes - size as usize));
         // SAFETY: no edit frees a derived node in any other way.
-        local.derived.tops.take().into_iter().map(|top| unsafe { Raw::expand(top) })
+        dead.map(|(top, _)| unsafe { Raw::expand(top) }).collect()
     }
 }
 

@@ -17,6 +17,7 @@ const MOST_INDENT: usize = 40;
 impl<G: Grammar> Node<G> {
     /// The class and the last steps of the path from the root, as errors give them: `Num at Root.body.left`.
     pub fn location(&self) -> String {
+        self.0.note_path(MOST_STEPS);
         Location(&self.0).to_string()
     }
 
@@ -36,6 +37,7 @@ impl<G: Grammar> Node<G> {
 impl fmt::Debug for Raw {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !f.alternate() {
+            self.note_path(MOST_STEPS);
             return write!(f, "{}{}{}", self.info().name, Tokens(self), Path(self));
         }
         let mut waiting = vec![(self, 0)];
@@ -99,6 +101,7 @@ struct Tokens<'t>(&'t Raw);
 impl fmt::Display for Tokens<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let tokens = self.0.info().tokens;
+        self.0.note_content();
         for (position, token) in tokens.iter().enumerate() {
             write!(f, "{} {}: ", if position == 0 { " {" } else { "," }, token.field.name)?;
             match (token.holds_nodes.then(|| self.0.datum(token)).flatten(), token.ops.debug) {
@@ -118,7 +121,7 @@ fn references(datum: &Datum, node: &Raw, f: &mut fmt::Formatter<'_>) -> fmt::Res
         Datum::Bool(value) => write!(f, "{value}"),
         Datum::Int(value) => write!(f, "{value}"),
         Datum::Text(text) => write!(f, "{text:?}"),
-        Datum::Node(id) => match node.core().attached(*id, "") {
+        Datum::Node(id) => match node.target(*id, MOST_STEPS) {
             Ok(target) => write!(f, "-> {}", Location(target)),
             Err(TreeError::Outside { .. }) => f.write_str("-> outside"),
             Err(_) => f.write_str("-> nothing"),

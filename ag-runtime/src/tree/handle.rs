@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
 use super::Core;
-use super::node::{Class, Is, Raw, raw};
+use super::node::{Class, Grammar, Is, Raw, raw};
 use crate::error::TreeError;
 
 /// Names a node of any class and grammar, as reflection and [`Datum`](crate::Datum) do.
@@ -65,6 +65,9 @@ impl<T: Class> Id<T> {
     /// The id of `node`.
     #[inline]
     pub fn of(node: &T) -> Self {
+        if T::Grammar::HAS_REGIONS {
+            raw(node).note_place();
+        }
         Self(AnyId::of(raw(node)), PhantomData)
     }
 

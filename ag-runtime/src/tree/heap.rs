@@ -142,13 +142,13 @@ pub(super) fn owner(address: usize) -> *const Core {
 
 /// An address in a slab, in 32 bits.
 #[inline]
-pub(super) fn compress(address: usize) -> u32 {
+pub(crate) fn compress(address: usize) -> u32 {
     (address / WORD) as u32
 }
 
-/// The address that was compressed.
+/// The address that was compressed. The highest bit does not matter.
 #[inline]
-pub(super) fn expand(compressed: u32) -> usize {
+pub(crate) fn expand(compressed: u32) -> usize {
     let base = BASE.load(Ordering::Relaxed);
-    base + compressed.wrapping_sub(compress(base)) as usize * WORD
+    base + compressed.wrapping_sub(compress(base)) as usize * WORD % MOST_BYTES
 }

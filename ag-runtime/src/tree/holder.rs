@@ -13,7 +13,7 @@ use crate::schema::{ComponentInfo, Kind, Schema};
 use crate::sync;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Holder<'t> {
+pub struct Holder<'t> {
     pub host: &'t Raw,
     /// One of the class of `host`, or of a class with the same layout.
     pub component: &'static ComponentInfo,
@@ -39,6 +39,11 @@ impl<'t> Holder<'t> {
             Self { host, component },
             if component.kind == Kind::List { child.index(child.info()) } else { 0 },
         ))
+    }
+
+    /// Whether `node` is one of its children.
+    pub fn holds(self, node: &Raw) -> bool {
+        node.place() == self.component.place && std::ptr::eq(node.above(), self.host)
     }
 
     #[inline]

@@ -17,6 +17,7 @@ use crate::concurrent::worker::Worker;
 use crate::edit::delete::Garbage;
 use crate::eval::Evaluator;
 use crate::schema::Schema;
+use crate::track::Regions;
 
 pub(crate) struct Local {
     pub evaluator: Evaluator,
@@ -25,6 +26,7 @@ pub(crate) struct Local {
     pub garbage: Garbage,
     pub derived: Derived,
     pub vetted: Vetted,
+    pub regions: Option<Box<Regions>>,
     /// The attributes whose side is in use.
     pub used_sides: RefCell<Vec<usize>>,
 }
@@ -34,7 +36,8 @@ const _: () = assert!(align_of::<Side>() <= align_of::<Local>());
 impl Local {
     pub(super) fn new(schema: &'static Schema) -> Self {
         let (evaluator, statuses, garbage, derived, vetted, used_sides) = Default::default();
-        Self { evaluator, arena: Arena::new(schema), statuses, garbage, derived, vetted, used_sides }
+        let regions = schema.has_regions.then(|| Box::new(Regions::new(schema)));
+        Self { evaluator, arena: Arena::new(schema), statuses, garbage, derived, vetted, regions, used_sides }
     }
 
     pub fn boxed(schema: &'static Schema) -> WithSides<Self> {

@@ -38,6 +38,7 @@ use crate::edit::Edit;
 use crate::error::{EvalError, TreeError};
 use crate::eval::schedule;
 use crate::eval::{self, Limits};
+use crate::track::Reuse;
 
 /// Owns nodes of the grammar `G`, and the attribute values cached for them.
 ///
@@ -74,10 +75,10 @@ impl<G: Grammar> Tree<G> {
         let node = TreeError::or_raise(root.resolve(edit.core));
         // Only a reference can lead from an old root to the new one, and making one starts the statuses.
         if edit.core.has_statuses() {
-            edit.forget_values();
+            edit.prepare();
         }
-        edit.local.statuses.roots.borrow_mut().push(node.compress());
-        edit.core.note_attached(node);
+        let end = edit.core.roots(<[u32]>::len);
+        edit.splice_roots(end..end, &[node]);
         Id::of(down(node))
     }
 
@@ -178,6 +179,11 @@ impl<G: Grammar> Tree<G> {
     /// Drops every cached value, and the nodes of NTAs and rewrites, in time proportional to their number, to free memory or time a cold run.
     pub fn clear_caches(&mut self) {
         self.edit().forget_values();
+    }
+
+    /// What edits have done to the cached values so far, in a grammar with regions.
+    pub fn reuse(&self) -> Reuse {
+        self.core().reuse()
     }
 
     /// Sets the points at which an evaluation that may never end is stopped.

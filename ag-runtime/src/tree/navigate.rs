@@ -12,6 +12,7 @@ use super::traverse::Descendants;
 use crate::error::TreeError;
 use crate::eval::fail;
 use crate::eval::rewrite::final_form_in;
+use crate::track::frame;
 
 /// What every node can do. Each class derefs to its superclass, and `ASTNode` to this.
 ///
@@ -47,7 +48,7 @@ impl<G: Grammar> Node<G> {
     /// The node that holds this one as a child, in an option or in a list, or as an NTA. A root has none.
     #[inline]
     pub fn parent(&self) -> Option<&G> {
-        self.0.visible_parent().map(down)
+        self.0.visible_parent::<G>().map(down)
     }
 
     /// The nodes of class `T` above this one, the nearest first.
@@ -55,7 +56,7 @@ impl<G: Grammar> Node<G> {
         let mut node = &self.0;
         // Lazier than `successors`, so that a search that ends in time does not ask a root for its parent.
         let above = iter::from_fn(move || {
-            node = node.visible_parent()?;
+            node = node.visible_parent::<G>()?;
             Some(node)
         });
         above.filter_map(cast)
@@ -63,6 +64,9 @@ impl<G: Grammar> Node<G> {
 
     /// The children of class `T`, in order. A list stands for its elements.
     pub fn children<T: Class<Grammar = G>>(&self) -> impl DoubleEndedIterator<Item = &T> + Clone {
+        if G::HAS_REGIONS {
+            self.0.note_children();
+        }
         Holder::all(&self.0).flat_map(Holder::children).map(final_form_in::<G>).filter_map(cast)
     }
 
@@ -88,8 +92,11 @@ impl<G: Grammar> Node<G> {
 
     /// This node's position among all children of its parent. An NTA has none. It takes no time per sibling.
     pub fn index_in_parent(&self) -> Option<usize> {
-        self.0.visible_parent()?;
+        self.0.visible_parent::<G>()?;
         let (holder, index) = Holder::of(&self.0)?;
+        if G::HAS_REGIONS {
+            holder.host.note_children();
+        }
         let before =
             Holder::all(holder.host).take_while(|other| other.component.place != holder.component.place);
         Some(before.map(|other| other.links().len()).sum::<usize>() + index)
@@ -97,7 +104,10 @@ impl<G: Grammar> Node<G> {
 
     /// This node's position in the list that holds it, if one does.
     pub fn index_in_list(&self) -> Option<usize> {
-        self.0.visible_parent()?;
+        self.0.visible_parent::<G>()?;
+        if G::HAS_REGIONS {
+            self.0.note_index();
+        }
         Seat::of(&self.0)?.index
     }
 
@@ -128,6 +138,7 @@ impl<G: Grammar> Node<G> {
     /// The node that edits know in this one's place: itself, or the original that was rewritten to it. There is
     /// none within an NTA, or below the result of a rewrite.
     pub fn as_built(&self) -> Option<&G> {
+        self.0.note_path(1);
         as_built(&self.0).map(down)
     }
 
@@ -135,9 +146,17 @@ impl<G: Grammar> Node<G> {
     #[inline]
     pub fn follow<T: Class<Grammar = G>>(&self, id: Id<T>) -> Option<&T> {
         match id.resolve(self.0.core()) {
-            Ok(node) => Some(down(node)),
+            Ok(node) => {
+                if G::HAS_REGIONS {
+                    node.note_place();
+                }
+                Some(down(node))
+            }
             Err(error @ TreeError::Outside { .. }) => fail(error.into()),
-            Err(_) => None,
+            Err(_) => {
+                frame::note_absence(self.0.core(), id.erase().node);
+                None
+            }
         }
     }
 }

@@ -72,6 +72,8 @@ pub unsafe trait Grammar: Class<Grammar = Self> {
     #[doc(hidden)]
     const HAS_REWRITES: bool;
     #[doc(hidden)]
+    const HAS_REGIONS: bool;
+    #[doc(hidden)]
     const ATTRIBUTES: &'static [Declared];
     #[doc(hidden)]
     const STEPS: &'static Steps;
@@ -107,7 +109,7 @@ pub const HEADER: Room = Room::of::<Header>();
 /// The distance in words from a node to another record of its tree; 0 for none.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
-pub(crate) struct Link(i32);
+pub struct Link(i32);
 
 impl Link {
     pub const NONE: Self = Self(0);
@@ -208,7 +210,10 @@ impl Raw {
 
     /// The parent, for user code.
     #[inline]
-    pub(crate) fn visible_parent(&self) -> Option<&Self> {
+    pub(crate) fn visible_parent<G: Grammar>(&self) -> Option<&Self> {
+        if G::HAS_REGIONS {
+            self.note_place();
+        }
         self.parent().or_else(|| {
             self.refuse_leaving();
             None
@@ -316,8 +321,11 @@ pub(crate) fn owner(node: &Raw) -> Owner<'_> {
 }
 
 /// The position of a list's element.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn index<G: Grammar>(element: &Raw) -> usize {
+    if G::HAS_REGIONS {
+        element.note_index();
+    }
     element.index(G::SCHEMA.class(element.class()))
 }
 

@@ -17,6 +17,7 @@ use crate::token::Datum;
 
 /// Takes time for each ancestor of the two, and under different roots for each root.
 pub fn document_order(one: &Raw, other: &Raw) -> Ordering {
+    [one, other].into_iter().for_each(|node| node.note_path(0));
     if ptr::eq(one.above(), other.above()) && one.parent().is_some() && other.parent().is_some() {
         return beside(one, other);
     }
@@ -37,7 +38,11 @@ fn beside(one: &Raw, other: &Raw) -> Ordering {
     if ptr::eq(one, other) {
         return Ordering::Equal;
     }
-    let by_content = || content(one).cmp(content(other));
+    [one, other].into_iter().for_each(|node| node.note_path(1));
+    let by_content = || {
+        one.note_anything();
+        content(one).cmp(content(other))
+    };
     position(one).cmp(&position(other)).then_with(by_content).then(one.address().cmp(&other.address()))
 }
 

@@ -136,12 +136,15 @@ impl Core {
     #[inline]
     pub fn attached(&self, id: AnyId, class: &'static str) -> Result<&Raw, TreeError> {
         let node = self.alive(id, class)?;
-        if !self.has_statuses() || self.is_attached(node) {
-            sync::reading(node.address());
-            Ok(node)
-        } else {
-            Err(TreeError::Detached { class })
+        if self.has_statuses() {
+            if self.schema.has_regions && self.is_derived(node) {
+                self.is_still_derived(node).then_some(()).ok_or(TreeError::Stale { class })?;
+            } else if !self.is_attached(node) {
+                return Err(TreeError::Detached { class });
+            }
         }
+        sync::reading(node.address());
+        Ok(node)
     }
 
     /// The node of `id`, if it has no parent and is no root.
@@ -161,7 +164,7 @@ impl Core {
         if node.place() != 0 || status & ROOT != 0 { Err(TreeError::Attached { class }) } else { Ok(node) }
     }
 
-    fn is_attached(&self, node: &Raw) -> bool {
+    pub(crate) fn is_attached(&self, node: &Raw) -> bool {
         let is_flagged = |node: &Raw| self.status(node.address()) & (DETACHED | PENDING) != 0;
         if is_flagged(node) || self.local().statuses.pending.borrow().is_empty() {
             return !is_flagged(node);

@@ -52,6 +52,18 @@ impl<'t> Preorder<'t> {
         (count > 0).then(|| self.waiting.drain(..count).collect())
     }
 
+    /// Moves past the next `count` subtrees, if the last of them is at `last`.
+    pub fn skip_to(&mut self, count: usize, last: &Raw) -> bool {
+        let Some(later) = count.checked_sub(1) else { return true };
+        let end = if later == 0 { self.next } else { self.waiting.iter().rev().nth(later - 1).copied() };
+        let are_next = end.is_some_and(|end| std::ptr::eq(end, last));
+        if are_next {
+            self.waiting.truncate(self.waiting.len() - later);
+            self.next = self.waiting.pop();
+        }
+        are_next
+    }
+
     /// Makes these subtrees come before the next node.
     pub fn insert(&mut self, tops: Vec<&'t Raw>) {
         self.waiting.extend(self.next.into_iter().chain(tops.into_iter().rev()));
@@ -70,11 +82,14 @@ impl<'t> Preorder<'t> {
         self.next = self.next.map(final_form_in::<G>);
     }
 
-    /// Like `next`, with the code for each layout of the grammar `G` specialised.
+    /// Like `next`, for user code, with the code for each layout of the grammar `G` specialised.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn next_in<G: Grammar>(&mut self) -> Option<&'t Raw> {
         let node = self.next?;
         node.prefetch(FAR);
+        if G::HAS_REGIONS {
+            node.note_shape();
+        }
         G::with_layout(
             node.class(),
             #[cfg_attr(not(debug_assertions), inline(always))]
@@ -87,25 +102,28 @@ impl<'t> Preorder<'t> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn pass(&mut self, node: &'t Raw, info: &'static ClassInfo, enters: impl Fn(&ComponentInfo) -> bool) {
         let mut first = None;
-        for component in info.children.iter().rev() {
-            if !enters(component) {
-                continue;
-            }
-            let holder = Holder { host: node, component };
-            if let Some(later) = first.take() {
-                self.waiting.push(later);
-            }
-            if component.kind == Kind::List {
-                defer(&mut self.waiting, holder)
-            } else {
-                first = holder.child(0)
-            }
-        }
+        info.for_children_in_reverse(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |component| {
+                if !enters(component) {
+                    return;
+                }
+                let holder = Holder { host: node, component };
+                if let Some(later) = first.take() {
+                    self.waiting.push(later);
+                }
+                if component.kind == Kind::List {
+                    defer(&mut self.waiting, holder)
+                } else {
+                    first = holder.child(0)
+                }
+            },
+        );
         self.next = first.or_else(|| self.waiting.pop());
     }
 }
 
-/// Apart from `pass`, whose loop is unrolled only if it is small.
+/// Apart from `pass`, which has a copy of its body for each component.
 #[inline(never)]
 fn defer<'t>(waiting: &mut Vec<&'t Raw>, list: Holder<'t>) {
     waiting.extend(list.children().rev());
@@ -125,6 +143,9 @@ pub struct Descendants<'t, T>(Preorder<'t>, PhantomData<&'t T>);
 
 impl<'t, T: Class> Descendants<'t, T> {
     pub(super) fn new(node: &'t Raw) -> Self {
+        if T::Grammar::HAS_REGIONS {
+            node.note_shape();
+        }
         let mut walk = Preorder::new(node);
         walk.next();
         Self(walk, PhantomData)

@@ -3,15 +3,16 @@
 
 use std::process::Command;
 
-use blocks::program::{self, Built, Word};
-use blocks::workload::Workload;
+use blocks::plain::program::Built;
+use blocks::plain::workload::Workload;
+use blocks::words::Word;
 use criterion::{BatchSize, Criterion, criterion_group, criterion_main};
 
 /// About a hundred thousand nodes.
 fn words() -> Vec<Word> {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../generate.py");
     let output = Command::new("python3").args([script, "--procs", "150"]).output().expect("python3 runs");
-    program::words(&String::from_utf8_lossy(&output.stdout)).expect("the generator writes a program")
+    blocks::words::read(&String::from_utf8_lossy(&output.stdout)).expect("the generator writes a program")
 }
 
 fn cold(criterion: &mut Criterion) {

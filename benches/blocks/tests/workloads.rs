@@ -1,7 +1,7 @@
 //! The workloads give the right checksums, also on programs of extreme shape.
 
-use blocks::program::{self, Built};
-use blocks::workload::Workload;
+use blocks::plain::program::Built;
+use blocks::plain::workload::Workload;
 
 const MILLION: usize = 1_000_000;
 
@@ -12,7 +12,7 @@ fn check(
     evaluate: fn(Workload, &Built) -> Result<i64, ag_runtime::EvalError>,
 ) {
     let work = move || {
-        let built = Built::new(&program::words(&text).unwrap());
+        let built = Built::new(&blocks::words::read(&text).unwrap());
         Workload::ALL.map(|(_, workload)| evaluate(workload, &built).unwrap())
     };
     assert_eq!(
@@ -21,16 +21,51 @@ fn check(
     );
 }
 
-#[test]
 /// The sample is from `generate.py --procs 12 --stmts 60 --seed 5`, and its checksums from `expected.py`.
+fn expected(workload: &str) -> i64 {
+    let line = include_str!("sample.expected").lines().find_map(|line| line.strip_prefix(workload)).unwrap();
+    line.trim().parse().unwrap()
+}
+
+#[test]
 fn both_modes_agree_with_the_reference() {
     let text = include_str!("sample.txt");
-    let expected = Workload::ALL.map(|(name, _)| {
-        let line = include_str!("sample.expected").lines().find_map(|line| line.strip_prefix(name)).unwrap();
-        line.trim().parse().unwrap()
-    });
+    let expected = Workload::ALL.map(|(name, _)| expected(name));
     check(text.into(), expected, Workload::on_demand);
     check(text.into(), expected, Workload::scheduled);
+}
+
+#[test]
+fn regions_change_no_checksum_on_any_number_of_threads() {
+    use blocks::regions::{program::Built, workload::Workload};
+
+    let words = blocks::words::read(include_str!("sample.txt")).unwrap();
+    for (name, workload) in Workload::ALL {
+        let on_threads = |threads| workload.on_threads(&mut Built::new(&words), threads);
+        let found = [
+            workload.on_demand(&Built::new(&words)),
+            workload.scheduled(&Built::new(&words)),
+            on_threads(1),
+            on_threads(3),
+        ];
+        assert_eq!(found.map(Result::unwrap), [expected(name); 4], "{name}");
+    }
+}
+
+#[test]
+fn edits_give_what_they_give_without_regions() {
+    use blocks::{plain, regions};
+
+    let words = blocks::words::read(include_str!("sample.txt")).unwrap();
+    for ((name, tracked), (_, flushed)) in
+        regions::edits::Edits::ALL.into_iter().zip(plain::edits::Edits::ALL)
+    {
+        let mut built = regions::program::Built::new(&words);
+        tracked.warm(&built).unwrap();
+        let checksum = tracked.run(&mut built).unwrap();
+        assert_eq!(checksum, flushed.run(&mut Built::new(&words)).unwrap(), "{name}");
+        assert!(name != "edit" || checksum == expected(name));
+    }
 }
 
 #[test]

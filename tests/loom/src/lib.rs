@@ -19,6 +19,8 @@ pub mod ast {
     ag_runtime::grammar!("pair.ast");
 }
 
+pub mod edited;
+
 #[cfg(all(test, ag_loom))]
 mod models;
 

@@ -10,6 +10,7 @@ use loom::sync::Mutex;
 use loom::thread;
 
 use crate::ast::*;
+use crate::edited::ast::{Part, Whole};
 
 type Outcome = Result<u32, EvalError>;
 type Task = fn(&Shared) -> Outcome;
@@ -27,14 +28,20 @@ impl Shared {
     }
 }
 
-/// Runs each task on a thread, in every order, and gives `check` their results.
-fn model<const N: usize>(tasks: [Task; N], check: fn([Outcome; N])) {
+fn explore(threads: usize, execution: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
     builder.max_branches = 100_000;
     // `LOOM_MAX_PREEMPTIONS` tries more orders.
-    builder.preemption_bound = builder.preemption_bound.or(Some(if N == 2 { 3 } else { 2 }));
+    builder.preemption_bound = builder.preemption_bound.or(Some(if threads == 2 { 3 } else { 2 }));
     builder.check(move || {
         ag_runtime::__private::start_model();
+        execution();
+    });
+}
+
+/// Runs each task on a thread, in every order, and gives `check` their results.
+fn model<const N: usize>(tasks: [Task; N], check: fn([Outcome; N])) {
+    explore(N, move || {
         let (mut tree, mail, cancel) =
             (Box::new(Tree::<ASTNode>::new()), Arc::new(Mutex::new(None)), Cancel::new());
         let mailbox = Arc::clone(&mail);
@@ -139,4 +146,36 @@ fn a_cancellation_while_another_waits() {
     model([read, read, cancel], |results| {
         assert!(results.iter().all(|it| matches!(it, Ok(1) | Err(EvalError::Cancelled))));
     });
+}
+
+/// Makes the first read, edits what that has read without changing its value, and then makes each read on a thread.
+fn after_an_edit(reads: [fn(&Part) -> u32; 2], expected: [u32; 2]) {
+    explore(reads.len() + 1, move || {
+        let mut tree = Box::new(Tree::<crate::edited::ast::ASTNode>::new());
+        let whole: Id<Whole> = tree.add_root(tree.build().whole(0_u32, tree.build().part()));
+        let part = Id::of(tree[whole].part());
+        reads[0](&tree[part]);
+        Whole::set_number(&mut tree, whole, 2_u32);
+        let tree = Box::into_raw(tree);
+        // SAFETY: the context is dropped before the tree.
+        let cx = Arc::new(unsafe { &mut *tree }.concurrent().threads(1));
+        let threads = reads.map(|read| {
+            let cx = Arc::clone(&cx);
+            thread::Builder::new().stack_size(1 << 14).spawn(move || cx.eval(part, read)).unwrap()
+        });
+        assert_eq!(threads.map(|thread| thread.join().unwrap()), expected.map(Ok));
+        drop(Arc::into_inner(cx).expect("the threads have ended"));
+        // SAFETY: as above.
+        drop(unsafe { Box::from_raw(tree) });
+    });
+}
+
+#[test]
+fn an_old_value_that_is_confirmed_while_another_needs_it() {
+    after_an_edit([Part::reader, Part::plain], [20, 10]);
+}
+
+#[test]
+fn an_old_cycle_that_is_entered_at_two_members() {
+    after_an_edit([Part::left, Part::right], [5, 7]);
 }

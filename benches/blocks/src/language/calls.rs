@@ -1,6 +1,6 @@
 //! The call graph, and how far each procedure is from one that calls nothing.
 
-use crate::ast::*;
+use super::ast::*;
 
 const FAR: u32 = 1000;
 

@@ -1,6 +1,6 @@
 //! Types, and the errors of a program.
 
-use crate::ast::*;
+use super::ast::*;
 
 /// The type of an expression.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ag_runtime::EvalError;
 
-use crate::ast::*;
-use crate::program::Built;
+use super::ast::*;
+use super::program::Built;
 
 /// What is computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

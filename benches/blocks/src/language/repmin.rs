@@ -1,6 +1,6 @@
 //! By how much the numbers of a program exceed the least of them.
 
-use crate::ast::*;
+use super::ast::*;
 
 ag_runtime::aspect! {
     aspect repmin;

@@ -1,21 +1,13 @@
 //! NTAs, rewrites and fallbacks on random scripts, which are edited and read in random order.
 
-mod attributes;
-mod naive;
-
 use std::panic::{self, AssertUnwindSafe};
 
 use ag_runtime::{EvalError, Id, New, Tree};
 use fastrand::Rng;
 
-use self::ast::*;
-use self::naive::{Kind, Model, NAMES, Solution};
-use crate::check::{ALONE, ON_THREADS, seeds};
-use crate::faults::{FUSES, INJECTED, race};
-
-mod ast {
-    ag_runtime::grammar!("script.ast");
-}
+use super::ast::*;
+use super::naive::{Kind, Model, NAMES, Solution};
+use crate::faults::{ALONE, FUSES, INJECTED, ON_THREADS, race, seeds};
 
 const HEIGHT: u32 = 3;
 
@@ -82,10 +74,9 @@ impl Case {
             let is_derived = |&id: &Id<Term>| self.tree[id].as_built() != Some(ASTNode::of(&self.tree[id]));
             let derived = Vec::from_iter(seen.into_iter().flat_map(|(_, nodes)| nodes).filter(is_derived));
             self.edit();
-            assert!(
-                derived.into_iter().all(|id| self.tree.try_get(id).is_err()),
-                "a node outlives its cache"
-            );
+            let kept = derived.into_iter().filter(|&id| self.tree.try_get(id).is_ok()).count();
+            let has_regions = self.tree.reuse() != Default::default();
+            assert!(kept == 0 || has_regions, "a node outlives its cache");
         }
     }
 

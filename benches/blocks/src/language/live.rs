@@ -1,6 +1,6 @@
 //! Live variables, as masks with a bit for each declaration.
 
-use crate::ast::*;
+use super::ast::*;
 
 const GLOBALS: u64 = 0xFFFF;
 

@@ -8,20 +8,56 @@ use std::sync::atomic::Ordering;
 use ag_runtime::{EvalError, Id, Instance, New, Tree};
 use fastrand::Rng;
 
-use crate::ast::*;
-use crate::attributes::{Run, SharedRun, ask};
-use crate::faults::{FUSES, INJECTED, race};
-use crate::generate::{Cycles, generate};
+use super::ast::*;
+use super::attributes::{Run, SharedRun, ask};
+use crate::faults::{ALONE, FUSES, INJECTED, ON_THREADS, race, seeds};
+use crate::generate::{Cycles, generate, mutate};
 use crate::naive::Solution;
 use crate::spec::{Bits, Kind, Place};
 
-/// How many cases a test runs by default.
-pub const ALONE: u64 = 500;
-pub const ON_THREADS: u64 = 100;
+#[test]
+fn every_order_of_reads_gives_the_least_fixed_point() {
+    check(Cycles::Legal, Faults::None);
+}
+
+#[test]
+fn panics_that_end_an_evaluation_change_no_value() {
+    check(Cycles::Legal, Faults::CaughtOutside);
+}
+
+#[test]
+fn panics_that_an_equation_catches_change_no_value() {
+    check(Cycles::Legal, Faults::CaughtAnywhere);
+}
+
+#[test]
+fn exactly_the_reads_that_need_an_undeclared_cycle_report_one() {
+    check(Cycles::Any, Faults::None);
+}
+
+#[test]
+fn panics_neither_hide_nor_invent_an_undeclared_cycle() {
+    check(Cycles::Any, Faults::CaughtAnywhere);
+}
+
+#[test]
+fn threads_get_the_least_fixed_point() {
+    check_on_threads(Cycles::Legal, Faults::None);
+}
+
+#[test]
+fn threads_get_the_least_fixed_point_in_spite_of_panics() {
+    check_on_threads(Cycles::Legal, Faults::CaughtAnywhere);
+}
+
+#[test]
+fn threads_report_exactly_the_undeclared_cycles_that_they_need() {
+    check_on_threads(Cycles::Any, Faults::CaughtOutside);
+}
 
 /// Which panics are injected.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Faults {
+enum Faults {
     None,
     CaughtOutside,
     CaughtAnywhere,
@@ -36,21 +72,14 @@ impl Faults {
 }
 
 /// The stack is so small that many evaluations continue on a new segment.
-pub fn check(cycles: Cycles, faults: Faults) {
+fn check(cycles: Cycles, faults: Faults) {
     let thread = std::thread::Builder::new().stack_size(256 << 10);
     thread.spawn(move || run_cases(cycles, faults, ALONE, Case::play)).unwrap().join().unwrap();
 }
 
 /// The same, where many threads read each cold tree.
-pub fn check_on_threads(cycles: Cycles, faults: Faults) {
+fn check_on_threads(cycles: Cycles, faults: Faults) {
     run_cases(cycles, faults, ON_THREADS, Case::play_on_threads);
-}
-
-/// The seeds of the cases to run.
-pub fn seeds(cases: u64) -> std::ops::Range<u64> {
-    let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("it is a number"));
-    let first = setting("AG_SEED").unwrap_or(0);
-    first..first + setting("AG_CASES").unwrap_or(cases)
 }
 
 fn run_cases(cycles: Cycles, faults: Faults, cases: u64, play: fn(Case)) {
@@ -68,8 +97,11 @@ fn run_cases(cycles: Cycles, faults: Faults, cases: u64, play: fn(Case)) {
 struct Case {
     seed: u64,
     rng: Rng,
+    cycles: Cycles,
     faults: Faults,
+    /// The latest, and those before it.
     run: SharedRun,
+    earlier: Vec<SharedRun>,
     places: Vec<Place>,
     solution: Solution,
     tree: Tree<ASTNode>,
@@ -79,8 +111,13 @@ struct Case {
 impl Case {
     fn new(seed: u64, cycles: Cycles, faults: Faults) -> Self {
         fn build(b: Builder<'_>, run: &SharedRun, parent: Option<usize>) -> Vec<New<Vertex>> {
-            let vertex =
-                |at: usize| b.vertex(at, run.spec.is_open[at], Arc::clone(run), build(b, run, Some(at)));
+            let vertex = |at: usize| {
+                let (is_open, kids) = (run.spec.is_open[at], build(b, run, Some(at)));
+                match at % 3 {
+                    2 => b.vertex(at, is_open, Arc::clone(run), kids),
+                    _ => b.hub(at, is_open, Arc::clone(run), kids),
+                }
+            };
             run.spec.kids(parent).map(vertex).collect()
         }
 
@@ -90,7 +127,7 @@ impl Case {
         let run = Arc::new(Run { spec, retries, cached_runs: Default::default() });
         let mut tree = Tree::<ASTNode>::new();
         let root = tree.add_root(tree.build().graph(build(tree.build(), &run, None)));
-        Self { seed, rng, faults, run, places, solution, tree, root }
+        Self { seed, rng, cycles, faults, run, earlier: Vec::new(), places, solution, tree, root }
     }
 
     fn play(mut self) {
@@ -99,17 +136,18 @@ impl Case {
                 self.wear_out_meters();
             }
             self.rng.shuffle(&mut self.places);
-            for place in self.places.clone() {
+            let count = self.rng.usize(1..=2 * self.places.len());
+            for place in self.places.clone().into_iter().take(count) {
                 self.faults.light_fuses(&mut self.rng);
                 if self.rng.u8(..12) == 0 { self.eval_all(place) } else { self.read(place) }
             }
-            self.clear();
+            self.change();
         }
     }
 
     /// The owner reads some places before the threads, and all of them afterwards.
     fn play_on_threads(mut self) {
-        for _ in 0..2 {
+        for _ in 0..3 {
             self.rng.shuffle(&mut self.places);
             self.places.iter().take(self.rng.usize(..3)).for_each(|&place| self.read(place));
             let cx = self.tree.concurrent().threads(self.rng.usize(1..5));
@@ -134,14 +172,27 @@ impl Case {
                 error.inspect(|error| self.judge(error, &asked));
             }
             self.places.iter().for_each(|&place| self.read(place));
-            self.clear();
+            self.change();
         }
     }
 
-    fn clear(&mut self) {
-        self.tree.clear_caches();
-        let holders = 2 + self.run.spec.vertices().len();
-        assert_eq!(Arc::strong_count(&self.run), holders, "values outlive `clear_caches`");
+    /// Clears the caches, or gives one vertex other formulas, which may make, break, merge or split cycles.
+    fn change(&mut self) {
+        FUSES.take();
+        if self.rng.u8(..4) == 0 {
+            self.tree.clear_caches();
+            let holders: usize =
+                self.earlier.iter().chain([&self.run]).map(|it| Arc::strong_count(it) - 1).sum();
+            return assert_eq!(holders, 1 + self.run.spec.vertices().len(), "values outlive `clear_caches`");
+        }
+        let (vertex, Run { spec, retries, cached_runs }) =
+            (self.rng.usize(self.run.spec.vertices()), &*self.run);
+        let spec = mutate(&mut self.rng, self.cycles, spec.clone(), &self.places, vertex);
+        self.solution = Solution::new(&spec);
+        let run = Arc::new(Run { spec, retries: *retries, cached_runs: Arc::clone(cached_runs) });
+        self.earlier.push(std::mem::replace(&mut self.run, run));
+        let vertex = Id::of(self.tree[self.root].by_number()[vertex]);
+        Vertex::set_run(&mut self.tree, vertex, Arc::clone(&self.run));
     }
 
     fn check_value(&self, place: Place, value: Bits) {

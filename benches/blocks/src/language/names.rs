@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ast::*;
+use super::ast::*;
 
 ag_runtime::aspect! {
     aspect names;

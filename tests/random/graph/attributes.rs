@@ -5,11 +5,11 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::ast::*;
+use super::ast::*;
 use crate::faults::{INJECTED, step};
 use crate::spec::{Bits, Kind, Place, Reader, Spec, Term, mask};
 
-/// What the vertices of one tree share. Each `Set` holds one too, so the count shows what is not dropped.
+/// What the vertices of one tree share, until an edit gives one other formulas. Each `Set` holds one too, so the count shows what is not dropped.
 pub type SharedRun = Arc<Run>;
 
 pub struct Run {
@@ -17,7 +17,7 @@ pub struct Run {
     /// Whether `Term::Retry` catches injected panics.
     pub retries: bool,
     /// How many formulas of cached attributes have begun.
-    pub cached_runs: AtomicUsize,
+    pub cached_runs: Arc<AtomicUsize>,
 }
 
 ag_runtime::aspect! {

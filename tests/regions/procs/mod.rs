@@ -1,0 +1,13 @@
+//! One behaviour a test, each with the equations that ran.
+
+pub mod ast {
+    ag_runtime::grammar!("../grammars/procs.ast");
+}
+
+mod collections;
+mod cycles;
+mod derived;
+mod language;
+mod reads;
+mod reports;
+mod update;
