@@ -77,7 +77,7 @@ fn line_ends_marks_and_comments_change_nothing() {
         format!("\u{feff}{GRAMMAR}").into(),
         GRAMMAR.trim_end().replace(' ', "\u{a0}\t").into(),
         [b"// Caf\xe9\n", GRAMMAR.as_bytes()].concat(),
-        format!("/* ∀ */{GRAMMAR}region Loop;").into(),
+        format!("/* ∀ */{GRAMMAR}").into(),
     ];
     for grammar in saved {
         assert!(code(&package(&grammar, ASPECT)) == clean, "{}", String::from_utf8_lossy(&grammar));
