@@ -32,6 +32,7 @@ ag_runtime::aspect! {
     }
 
     syn Proc.height() -> i32 on_cycle [-10] = self.callees().iter().map(|it| it.height() + 1).max().unwrap_or(0);
+    lazy syn Proc.late() -> i32 = self.bulk() + self.height();
     lazy syn Proc.weight() -> i32 = 1 + self.callees().iter().map(|it| it.weight()).sum::<i32>();
 }
 
@@ -118,4 +119,13 @@ fn an_edit_that_closes_an_undeclared_cycle_gets_the_usual_error_until_it_is_undo
     assert!(matches!(it.tree.eval(a, Proc::weight), Err(EvalError::Cycle { chain }) if chain.len() == 3));
     it.write("c", "");
     assert_eq!(it.tree.eval(a, Proc::weight), Ok(3));
+}
+
+#[test]
+fn a_fallback_in_the_bulk_of_a_region_stays_with_its_cycle() {
+    let mut it = Planted::new("x=0 y=2; a x x x x x x >b; b >a");
+    let a = it.proc("a");
+    assert_eq!(it.tree[a].late(), -10);
+    it.set(1, 3);
+    assert_eq!((it.tree[a].late(), it.each(Proc::height).0), (-10, vec![-10; 2]));
 }

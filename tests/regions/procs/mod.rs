@@ -8,6 +8,7 @@ mod collections;
 mod cycles;
 mod derived;
 mod language;
+mod nodes;
 mod reads;
 mod reports;
 mod update;
