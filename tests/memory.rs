@@ -8,6 +8,8 @@ use self::ast::*;
 use self::language::{Planted, runs};
 
 mod ast {
+    use super::language::Seconds;
+
     ag_runtime::grammar!("regions/grammars/procs.ast");
 }
 
@@ -25,8 +27,12 @@ ag_runtime::aspect! {
     syn Proc.most() -> i32 circular [0] = self.callees().iter().map(|it| it.most()).fold(self.constant().value(), i32::max);
     lazy syn Program.is_named(stmt: &Stmt) -> bool = self.by_name().contains_key(stmt.name());
 
+    lazy syn Program.spelt(name: &str, level: u32) -> &String =
+        if level == 0 { name.into() } else { self.spelt(name, level - 1).clone() };
+    syn Program.width(name: &str) -> usize on_cycle [0] = self.spelt(name, 8).len() + self.spelt(name, 9).len();
+
     coll Program.report() -> &[String];
-    Stmt contributes self.name().to_owned() when self.value() < 0 && !self.program().is_named(self) to Program.report();
+    Stmt contributes self.name().to_owned() when self.value() < 0 && self.program().width(self.name()) > 0 && !self.program().is_named(self) to Program.report();
 }
 
 fn resident() -> usize {

@@ -26,7 +26,8 @@ impl Emitter<'_, '_> {
         let fill = match gathering.helpers {
             Helpers { values: Some(values), .. } => {
                 let (merge, records) = (self.merge(attribute), add_all(self.records(attribute)));
-                let values = self.gather_parts(values, &quote!(__rt::Stretch::Whole), Some(quote!(__value)));
+                let values =
+                    self.gather_parts(values, &quote!(__rt::Stretch::Whole(0)), Some(quote!(__value)));
                 quote!(if #merge.is_some() { return #values; } #records)
             }
             Helpers { survey: Some(_), contributors: Some(contributors), .. } => {
@@ -62,7 +63,7 @@ impl Emitter<'_, '_> {
     /// Lists the contributions below `__node`.
     fn records(&self, attribute: usize) -> TokenStream {
         if let Some(contributors) = self.gathering(attribute).helpers.contributors {
-            return self.gather_parts(contributors, &quote!(__rt::Stretch::Whole), None);
+            return self.gather_parts(contributors, &quote!(__rt::Stretch::Whole(0)), None);
         }
         let step = self.contributor_step(attribute);
         quote!(__rt::gather(__node, <::std::vec::Vec<__rt::Contributor<'_>>>::new(), #step))

@@ -42,9 +42,9 @@ impl Part {
     }
 
     /// Notes modifications that have reached `node`, which has no parent.
-    pub fn count(&self, node: &Raw, [semantic, source]: [u32; 2]) {
+    pub fn count(&self, node: &Raw, changes: [u32; 2]) {
         if node.compress() == self.top {
-            self.counts.update(|[one, other]| [one.wrapping_add(semantic), other.wrapping_add(source)]);
+            self.counts.update(|before| counts::sum(before, changes));
         }
     }
 
@@ -119,7 +119,7 @@ impl Drop for Parts<'_> {
             // SAFETY: as above.
             unsafe { Holder { host, component }.adopt(top, index, self.core.schema) };
             self.core.set_root(top, false);
-            counts::pass_up(top, part.counts.get());
+            Edit::new(self.core).pass_up(top, part.counts.get());
         }
     }
 }

@@ -78,7 +78,8 @@ impl<H: Class, T> Field<H, Token<T>> {
         let edit = tree.edit();
         let host = TreeError::or_raise(narrow::<H>(id).resolve_built(edit.core));
         edit.prepare();
-        edit.note_token(host, self.0, is_source);
+        edit.note_token(host, self.0);
+        edit.count(host, is_source);
         // SAFETY: the node is an `H`, and the tree stays borrowed mutably.
         unsafe { &mut *pointer(host.address() + self.0) }
     }

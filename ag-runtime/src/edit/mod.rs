@@ -164,6 +164,12 @@ impl<'t> Edit<'t> {
 
     /// Writes and counts a splice, without noting which of the nodes are new to the tree.
     fn relink(self, holder: Holder<'t>, range: Range<usize>, nodes: &[&Raw]) {
+        self.write_links(holder, range, nodes);
+        self.count(holder.host, holder.component.field.is_source);
+    }
+
+    /// Like `relink`, but it counts nothing.
+    fn write_links(self, holder: Holder<'t>, range: Range<usize>, nodes: &[&Raw]) {
         if self.local.regions.is_some() {
             self.marker().into_iter().for_each(|marker| marker.splice(holder, range.clone(), nodes));
             // SAFETY: the tree is borrowed mutably.
@@ -172,14 +178,12 @@ impl<'t> Edit<'t> {
         // SAFETY: the tree is borrowed mutably. The caller has checked the nodes and their number, and takes
         // them from any other parent.
         unsafe { holder.splice(range, nodes) };
-        counts::note(holder.host, holder.component.field.is_source);
     }
 
-    /// Marks and counts a change to the token at `offset`.
+    /// Marks the readers of the token at `offset`.
     #[inline]
-    fn note_token(self, host: &Raw, offset: usize, is_source: bool) {
+    fn note_token(self, host: &Raw, offset: usize) {
         self.marker().into_iter().for_each(|marker| marker.token(host, offset));
-        counts::note(host, is_source);
     }
 
     /// Makes `node` the root of a detached subtree. Its parent must give up its link next.

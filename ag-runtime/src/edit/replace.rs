@@ -94,10 +94,15 @@ impl<G: Grammar> Tree<G> {
 }
 
 impl<'t> Edit<'t> {
-    /// The node to replace. The result of a rewrite stands for its original.
-    pub(super) fn target<T: Class>(self, id: Id<T>) -> Result<&'t Raw, TreeError> {
+    /// The node that an edit works on. The result of a rewrite stands for its original.
+    pub(super) fn original<T: Class>(self, id: Id<T>) -> Result<&'t Raw, TreeError> {
         let node = as_built(id.resolve(self.core)?).filter(|node| T::Sort::contains(node.class()));
-        let node = node.ok_or(TreeError::Derived { class: T::NAME })?;
+        node.ok_or(TreeError::Derived { class: T::NAME })
+    }
+
+    /// The node to replace.
+    fn target<T: Class>(self, id: Id<T>) -> Result<&'t Raw, TreeError> {
+        let node = self.original(id)?;
         if node.parent().is_none() && self.core.is_shared.get() {
             return Err(TreeError::Partial { what: "replacing its root" });
         }

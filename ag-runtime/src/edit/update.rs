@@ -9,10 +9,10 @@ use std::ptr;
 
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
-use super::Edit;
 use super::copy::{has_references, repair};
+use super::{Edit, counts};
 use crate::error::TreeError;
-use crate::schema::{Kind, TokenInfo};
+use crate::schema::{FieldInfo, Kind, TokenInfo};
 use crate::tree::Tree;
 use crate::tree::handle::{AnyId, Id, New};
 use crate::tree::holder::{Holder, set_parent};
@@ -38,7 +38,7 @@ impl<G: Grammar> Tree<G> {
         new: New<T::Sort>,
     ) -> Result<Id<T::Sort>, TreeError> {
         let edit = self.edit();
-        let (old, new) = (edit.target(id)?, new.resolve(edit.core)?);
+        let (old, new) = (edit.original(id)?, new.resolve(edit.core)?);
         let top = if old.class() == new.class() {
             edit.update(old, new);
             old
@@ -50,6 +50,10 @@ impl<G: Grammar> Tree<G> {
         Ok(AnyId::of(top).cast().expect("it is of the sort"))
     }
 }
+
+/// How many elements of one list may be compared in vain, in all and for each.
+const FEW_TRIES: usize = 1 << 20;
+const TRIES_EACH: usize = 16;
 
 type Pair<'t> = (&'t Raw, &'t Raw);
 
@@ -70,8 +74,15 @@ impl<'t> Edit<'t> {
         if !tokens.is_empty() || !components.is_empty() {
             self.prepare();
         }
+        // They are passed up once, and not for each change.
+        let mut changes = FxHashMap::<u32, [u32; 2]>::default();
+        let mut count = |node: &Raw, field: &FieldInfo| {
+            let changes = changes.entry(node.compress()).or_default();
+            *changes = counts::sum(*changes, counts::one(field.is_source));
+        };
         for (old, new, token) in tokens {
-            self.note_token(old, token.field.offset, token.field.is_source);
+            count(old, &token.field);
+            self.note_token(old, token.field.offset);
             // SAFETY: both have this token, and the tree is borrowed mutably.
             unsafe {
                 ptr::swap_nonoverlapping(
@@ -86,9 +97,20 @@ impl<'t> Edit<'t> {
             let added = Vec::from_iter(children.iter().copied().filter(|it| !holder.holds(it)));
             // SAFETY: the tree is borrowed mutably. Their old parents are deleted without them.
             added.iter().for_each(|child| unsafe { set_parent(child.address(), Link::NONE, 0) });
-            self.relink(holder, 0..holder.links().len(), &children);
+            count(holder.host, &holder.component.field);
+            self.write_links(holder, 0..holder.links().len(), &children);
             added.iter().for_each(|child| self.core.note_attached(child));
             doomed.extend(dropped);
+        }
+        for &(node, _) in pairs.iter().rev() {
+            let Some(own) = changes.remove(&node.compress()) else { continue };
+            self.add_counts(node, node.info(), own);
+            if ptr::eq(node, old) {
+                self.pass_up(node, own);
+            } else {
+                let above = changes.entry(node.above().compress()).or_default();
+                *above = counts::sum(*above, counts::for_parent(node, node.above().info(), own));
+            }
         }
         self.delete_all(doomed);
     }
@@ -124,7 +146,7 @@ struct Rearranged<'t> {
 
 #[derive(Clone, Copy)]
 struct Summary {
-    /// Of the class and the identifying tokens, and of the same for the whole subtree. They only guide the pairing.
+    /// Of the class and the identifying tokens, and of the same for all below. They only guide the pairing.
     hashes: [u64; 2],
     holds_region: bool,
 }
@@ -155,7 +177,8 @@ impl<'t> Matching<'t> {
                 // SAFETY: the operation is that of the token's type.
                 token.ops.hash.inspect(|hash| unsafe { hash(node.token(token), &mut hasher) });
             }
-            let (own, mut holds_region) = (hasher.finish(), false);
+            let (own, mut hasher, mut holds_region) =
+                (hasher.finish(), FxHasher::with_seed(node.class().into()), false);
             for holder in Holder::all(node) {
                 for (hash, has_region) in below.drain(below.len() - holder.links().len()..) {
                     hasher.write_u64(if holder.component.field.is_incidental() { 0 } else { hash });
@@ -167,6 +190,7 @@ impl<'t> Matching<'t> {
                 self.summaries
                     .insert(node.compress(), Summary { hashes: [own, hasher.finish()], holds_region });
             }
+            hasher.write_u64(own);
             below.push((hasher.finish(), holds_region || node.info().is_region));
         }
     }
@@ -197,19 +221,25 @@ impl<'t> Matching<'t> {
         }
         let (mut left, mut children) =
             (Vec::from_iter(old.children().map(Some)), Vec::from_iter(new.children()));
-        // First those that are alike all the way down, then those that are alike themselves, and then any.
-        for level in (0..3).filter(|_| old.component.kind == Kind::List) {
+        // First those that are alike all the way down, then in themselves, then below, and then any.
+        let mut tries = FEW_TRIES + TRIES_EACH * left.len();
+        for level in (0..4).filter(|_| old.component.kind == Kind::List) {
             let key = |node: &Raw| {
-                let Summary { hashes: [own, deep], holds_region } = self.summaries[&node.compress()];
-                [deep, own, 2 * u64::from(node.class()) + u64::from(holds_region)][level]
+                let Summary { hashes: [own, below], holds_region } = self.summaries[&node.compress()];
+                [(own, below), (own, 0), (0, below), (node.class().into(), holds_region.into())][level]
             };
-            let mut waiting = FxHashMap::<u64, VecDeque<usize>>::default();
+            let mut waiting = FxHashMap::<(u64, u64), VecDeque<usize>>::default();
             for (index, node) in left.iter().enumerate().filter_map(|(index, node)| Some((index, (*node)?))) {
                 waiting.entry(key(node)).or_default().push_back(index);
             }
             for child in children.iter_mut().filter(|child| new.holds(child)) {
-                let suits = |index: &mut usize| left[*index].is_some_and(|it| self.suits(old, it, child));
-                let index = waiting.get_mut(&key(child)).and_then(|indices| indices.pop_front_if(suits));
+                let suits = |index: &usize| left[*index].is_some_and(|it| self.suits(old, it, child));
+                let Some(indices) = waiting.get_mut(&key(child)) else { continue };
+                // Tokens that are not `Hash` leave several to choose from.
+                let most = if level < 2 { indices.len().min(tries + 1) } else { 1 };
+                let position = indices.iter().take(most).position(suits);
+                tries -= position.unwrap_or(most.saturating_sub(1));
+                let index = position.and_then(|position| indices.remove(position));
                 if let Some(partner) = index.and_then(|index| left[index].take()) {
                     self.pairs.push((partner, std::mem::replace(child, partner)));
                 }

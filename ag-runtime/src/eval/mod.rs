@@ -75,6 +75,7 @@ sync::thread_local! {
 #[cold]
 pub(crate) fn fail(error: EvalError) -> ! {
     tracing::debug!(%error, "evaluation failed");
+    crate::track::frame::note_fault();
     if cfg!(panic = "unwind") && CATCHING.with(Cell::get) {
         panic::resume_unwind(Box::new(error));
     }

@@ -4,7 +4,7 @@
 //! tree of parts for stretches of it, so that after an edit the walk passes few of them.
 #![allow(unsafe_code)]
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet};
 use std::hash::{BuildHasher, Hash};
 use std::marker::PhantomData;
 use std::ptr;
@@ -24,39 +24,37 @@ use crate::value::{Check, Deep, Plain};
 /// A stretch has so many elements, or shorter stretches.
 const BRANCHES: usize = 16;
 
+/// A part repeats all that is in those below it, so regions that lie deeper than this get none.
+pub(super) const MOST_DEPTH: u8 = 8;
+
 /// What a part covers of its node.
 #[derive(Clone, Copy, PartialEq, Hash)]
 pub enum Stretch {
-    /// The node and all below it.
-    Whole,
+    /// The node and all below it. It lies within so many other regions of the walk.
+    Whole(u8),
     /// Up to `len` elements from `start` on, of the list at `offset`.
-    Elements { offset: u32, start: u32, len: u32 },
+    Elements { offset: u32, start: u32, len: u32, depth: u8 },
     /// Not a walk: the contributions that a survey has for this target.
     Share,
 }
 
 type Key = (ByValue<Stretch, Plain>, ());
 
-/// How to join the parts of a `C`. That must equal adding their values one by one.
+/// How to join the parts of a `C`. Only for these types is it known how a value is added: see `Adder`.
 pub struct Merge<C>(fn() -> C, fn(&mut C, &C));
 
 macro_rules! mergeable {
-    ($([$($generics:tt)*] $ty:ty: |$part:ident| $elements:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
         impl<$($generics)*> Merge<$ty> {
-            pub const MERGE: Option<Self> = Some(Self(<$ty>::default, |all, $part| all.extend($elements)));
+            pub const MERGE: Option<Self> = Some(Self(<$ty>::default, |all, part| all.extend(part.iter().cloned())));
         }
     )*};
 }
 
 mergeable! {
-    [] String: |part| [part.as_str()];
-    [T: Clone] Vec<T>: |part| part.iter().cloned();
-    [T: Clone] VecDeque<T>: |part| part.iter().cloned();
-    [T: Clone + Ord] BTreeSet<T>: |part| part.iter().cloned();
-    [K: Clone + Ord, V: Clone] BTreeMap<K, V>: |part| part.clone();
-    [T: Clone + Eq + Hash, S: BuildHasher + Default] HashSet<T, S>: |part| part.iter().cloned();
-    [K: Clone + Eq + Hash, V: Clone, S: BuildHasher + Default] HashMap<K, V, S>:
-        |part| part.iter().map(|(key, value)| (key.clone(), value.clone()));
+    [T: Clone] Vec<T>;
+    [T: Clone + Ord] BTreeSet<T>;
+    [T: Clone + Eq + Hash, S: BuildHasher + Default] HashSet<T, S>;
 }
 
 /// The `MERGE` of any other type.
@@ -126,7 +124,10 @@ impl Stretch {
     ) -> C {
         let (Merge(empty, merge), mut walk) = (merge.expect("only such a type has parts"), Walk::new(node));
         let mut own = usize::MAX;
-        if let Self::Elements { offset, start, len } = self {
+        if let Self::Whole(depth) | Self::Elements { depth, .. } = self {
+            walk.depth = depth;
+        }
+        if let Self::Elements { offset, start, len, .. } = self {
             own = len as usize;
             let list = Holder::at(node, offset as usize).expect("the class has the list");
             let indices = (start as usize..list.links().len().min(start as usize + own)).rev();
@@ -153,7 +154,8 @@ impl<'t, C> Gathered<'t, C> {
     /// Moves the walk past the region that it has come to, or past a stretch that begins there.
     fn next_part(&self, walk: &mut Walk<'t>) -> (&'t Raw, Stretch) {
         let top = walk.nodes.next_entering(|_| false).expect("the walk has paused there");
-        let Some((list, start)) = Holder::of(top) else { return (top, Stretch::Whole) };
+        let (depth, whole) = (walk.depth, (top, Stretch::Whole(walk.depth + 1)));
+        let Some((list, start)) = Holder::of(top) else { return whole };
         let (offset, all) = (list.component.field.offset as u32, list.links().len());
         let around = if ptr::eq(list.host, walk.root) { self.own.min(all) } else { all };
         for len in (1..=(around.max(2) - 1).ilog(BRANCHES)).rev().map(|level| BRANCHES.pow(level)) {
@@ -161,10 +163,13 @@ impl<'t, C> Gathered<'t, C> {
             if start.is_multiple_of(len)
                 && list.child(start + rest).is_some_and(|last| walk.nodes.skip_to(rest, last))
             {
-                return (list.host, Stretch::Elements { offset, start: start as u32, len: len as u32 });
+                return (
+                    list.host,
+                    Stretch::Elements { offset, start: start as u32, len: len as u32, depth },
+                );
             }
         }
-        (top, Stretch::Whole)
+        whole
     }
 }
 

@@ -103,8 +103,7 @@ unsafe impl<G: Grammar> Cacheable for Step<'_, G> {
     // SAFETY: the caller passes two kept values.
     const ALIKE: Option<EqFn> = Some(|old, new| unsafe {
         let (old, new): (Self::Out, Self::Out) = (*old.cast(), *new.cast());
-        let index = |result: Self::Out| result.and_then(Seat::of).map(|seat| seat.index);
-        index(old) == index(new) && built_alike(old.into_iter(), new.into_iter())
+        built_alike(old.into_iter(), new.into_iter())
     });
     type Kept = Self::Out;
 
@@ -115,9 +114,6 @@ unsafe impl<G: Grammar> Cacheable for Step<'_, G> {
         // is asked for its step, and the result fits wherever it stands.
         unsafe {
             let node = Raw::at(node.address());
-            if G::HAS_REGIONS {
-                node.note_index();
-            }
             let (top, size) = attach(result, node.above(), node.place(), Seat::of(node)?.index, unit);
             node.core().home().evaluator.lineages.note(node, top, size, unit);
             Some(top)

@@ -5,6 +5,7 @@ use std::ptr;
 use rustc_hash::FxHashSet;
 
 use super::higher::Nodes;
+use super::regional::MOST_DEPTH;
 use crate::concurrent::pieces::Piece;
 use crate::schema::{Bits, ClassInfo};
 use crate::tree::node::{Grammar, NEAR, Raw};
@@ -20,6 +21,8 @@ pub struct Walk<'t> {
     pub(super) fuel: usize,
     /// It has paused at the top of another region.
     pub(super) is_at_region: bool,
+    /// How many regions of a collection's walk it lies within.
+    pub(super) depth: u8,
 }
 
 impl<'t> Walk<'t> {
@@ -31,6 +34,7 @@ impl<'t> Walk<'t> {
             hosts: Vec::new(),
             fuel: usize::MAX,
             is_at_region: false,
+            depth: 0,
         }
     }
 
@@ -58,7 +62,7 @@ impl<'t> Walk<'t> {
         let count =
             later.iter().filter(|node| hosts.next_if(|host| ptr::eq(**host, **node)).is_some()).count();
         let hosts = self.hosts.drain(..count).collect();
-        Some(Self { root: self.root, nodes: Preorder::of_stack(later), hosts, fuel: 0, is_at_region: false })
+        Some(Self { nodes: Preorder::of_stack(later), hosts, fuel: 0, ..*self })
     }
 
     /// Calls `visit` in preorder until it pauses. That must have the walk enter each node.
@@ -83,7 +87,7 @@ impl<'t> Walk<'t> {
     /// For a node that is not in the root's region.
     #[cold]
     fn pauses_at(&mut self, node: &Raw) -> bool {
-        self.is_at_region = node.info().is_region;
+        self.is_at_region = node.info().is_region && self.depth < MOST_DEPTH;
         if !self.is_at_region {
             node.note_shape();
         }

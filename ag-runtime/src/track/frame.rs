@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::{mem, ptr};
 
 use super::group::EXACT;
-use super::region::Region;
+use super::region::{ANYTHING, Region};
 use super::tape::{EXPORTED, Item, RECORD, Record, Status, word_at};
 use super::trail::{NO_ITEM, Trail};
 use crate::attribute::unit::OnCycle;
@@ -26,14 +26,12 @@ struct Running {
     anchor: Item,
     /// How many more instances of this region get a frame.
     exact: u32,
-    /// The frame is demanding its old inputs and not running its equation; and the same for the frame around it.
-    is_rechecking: [bool; 2],
 }
 
 sync::thread_local! {
     static RUNNING: Cell<Running> = const {
         let (core, trail, region) = (ptr::null(), ptr::null(), Region::NONE);
-        Cell::new(Running { core, trail, region, anchor: NO_ITEM, exact: 0, is_rechecking: [false; 2] })
+        Cell::new(Running { core, trail, region, anchor: NO_ITEM, exact: 0 })
     };
 }
 
@@ -47,14 +45,6 @@ fn with<R>(work: impl FnOnce(&mut Running) -> R) -> R {
 #[inline(always)]
 pub(super) fn region() -> Region {
     with(|running| running.region)
-}
-
-/// Says whether the innermost frame is demanding its old inputs, and returns whether the one around it is.
-pub(super) fn set_rechecking(is_rechecking: bool) -> bool {
-    with(|running| {
-        running.is_rechecking[0] = is_rechecking;
-        running.is_rechecking[1]
-    })
 }
 
 /// The trail of the running equation, unless that is of another tree.
@@ -92,6 +82,12 @@ pub(super) fn note_word(node: &Raw, word: Item) {
     if region() != Region::NONE {
         note(node, word);
     }
+}
+
+/// A cycle or a limit depends on the equations further out, whose reads one that catches the fault does not have.
+pub(crate) fn note_fault() {
+    // SAFETY: the invariant.
+    unsafe { with(|running| running.trail).as_ref() }.inspect(|trail| trail.push(ANYTHING));
 }
 
 /// Notes that an id was looked for, at the compressed address `node`, and not found.
@@ -251,11 +247,7 @@ impl<'t> Frame<'t> {
         close_group();
         let running = with(|running| {
             let exact = if running.region == region { running.exact.saturating_sub(1) } else { EXACT };
-            let is_rechecking = [false, running.is_rechecking[0]];
-            mem::replace(
-                running,
-                Running { core: node.core(), trail, region, anchor: NO_ITEM, exact, is_rechecking },
-            )
+            mem::replace(running, Running { core: node.core(), trail, region, anchor: NO_ITEM, exact })
         });
         trail.has_run.set(true);
         trail.with(|stack| {

@@ -15,13 +15,14 @@ use super::old::{self, Cause, Old, Olds};
 use super::region::{ANYTHING, Region};
 use super::tape::{self, EXPORTED, Item, RECORD, Record, Status, word_at};
 use super::trail::Fresh;
+use crate::attribute::unit::OnCycle;
 use crate::cache::slot::{Entry, State};
 use crate::cache::table;
 use crate::edit::Edit;
-use crate::schema::FieldInfo;
+use crate::schema::{FieldInfo, Kind};
 use crate::sync::MutexGuard;
 use crate::tree::dump::Location;
-use crate::tree::holder::Holder;
+use crate::tree::holder::{Holder, set_index};
 use crate::tree::node::Raw;
 use crate::tree::traverse::Preorder;
 
@@ -117,8 +118,8 @@ impl<'t> Marker<'t> {
         for (index, node) in (range.start..).zip(nodes.iter().copied().chain(shifted)) {
             if !holder.holds(node) {
                 self.moved(node);
-            } else if let Some(offset) = node.info().index_at.filter(|_| node.index(node.info()) != index) {
-                self.fire(word_at(node.address() + offset));
+            } else if holder.component.kind == Kind::List && node.index(node.info()) != index {
+                self.shift(node, index);
             }
         }
         self.finish();
@@ -130,11 +131,33 @@ impl<'t> Marker<'t> {
         if !is_incidental {
             self.clear(host);
         }
-        for node in host.lineage() {
-            node.info().counts_at.inspect(|offset| _ = self.fire(word_at(node.address() + offset)));
-            if !node.info().is_below_count {
-                break;
-            }
+    }
+
+    /// The modification counts at `offset` are about to change.
+    pub fn counts(mut self, node: &Raw, offset: usize) {
+        self.fire(word_at(node.address() + offset));
+        self.finish();
+    }
+
+    /// Gives `index` to what an element has been rewritten to, which keeps those nodes.
+    fn shift(&mut self, element: &Raw, index: usize) {
+        let mut next = Some(element);
+        while let Some(node) = next {
+            node.info().index_at.inspect(|offset| _ = self.fire(word_at(node.address() + offset)));
+            // SAFETY: the schema names the step of the node's class, whose value lasts as long as its result. That
+            // stands in the list, and nothing borrows it.
+            next = node.info().rewrites.and_then(|unit| unsafe {
+                let step = Entry::of(node, unit);
+                self.record_of(step)?;
+                let value = if step.state() == State::Done {
+                    step.value()
+                } else {
+                    self.olds.get(step.word().get()).value()
+                };
+                old::tops(step, value)
+                    .next()
+                    .inspect(|result| set_index(result, index, self.edit.core.schema))
+            });
         }
     }
 
@@ -238,7 +261,10 @@ impl<'t> Marker<'t> {
             let is_uprooted = status == Status::Dirty && self.fired.contains(&node.place_word());
             if is_uprooted || self.fired.contains(&node.region().values()) {
                 let is_lost = is_uprooted && (self.is_deleting || entry.tracking().derives);
-                if is_lost || record.flags() & EXPORTED == 0 {
+                // What has been built may be built alike, and has values of its own.
+                let is_idle =
+                    entry.unit.on_cycle == OnCycle::Waits && status == Status::Valid && !entry.has_result();
+                if is_lost || record.flags() & EXPORTED == 0 && (is_idle || !entry.tracking().derives) {
                     return self.drop(record, entry);
                 }
                 self.index.link(node.place_word(), block);
@@ -256,7 +282,7 @@ impl<'t> Marker<'t> {
         }
     }
 
-    fn doubt(&mut self, record: Record, entry: Option<Entry>, cause: Cause) {
+    pub(super) fn doubt(&mut self, record: Record, entry: Option<Entry>, cause: Cause) {
         let (was_valid, group) = (record.status() == Status::Valid, record.group());
         record.set_status(match (cause, entry) {
             (Cause::Instance, _) => Status::Suspect,

@@ -2,14 +2,18 @@
 //!
 //! Demanding the old inputs in order, up to the first that has changed, runs only what the equation itself would.
 //! For a cycle that holds only at the member where it was entered. So any other member takes its value back only if
-//! that one has been confirmed, and otherwise makes the whole cycle start again.
+//! that one has been confirmed, and otherwise runs again.
 
+use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::frame;
 use super::old::{self, Cause, Old};
 use super::tape::{EXPORTED, Item, MEMBER, RECORD, Record, Status};
+use super::trail::Trail;
+use crate::attribute::unit::OnCycle;
 use crate::cache::slot::{Entry, State};
+use crate::error::EvalError;
 use crate::tree::dump::Location;
 use crate::tree::local::Lane;
 
@@ -25,7 +29,40 @@ fn old<'t>(entry: Entry) -> Option<&'t Old> {
 #[inline(always)]
 pub(crate) unsafe fn compute(entry: Entry, lane: Lane<'_>) -> bool {
     // SAFETY: the caller's promise.
-    unsafe { entry.word().get() != 0 && confirm(entry, lane) || entry.compute() }
+    unsafe { if entry.word().get() == 0 { entry.compute() } else { compute_again(entry, lane) } }
+}
+
+/// An input that has unwound.
+pub(super) struct Thrown {
+    input: Entry,
+    payload: Box<dyn Any + Send>,
+    reads: Vec<Item>,
+}
+
+/// Why an old value cannot be taken back.
+enum Failure {
+    Changed(Option<Entry>),
+    Threw(Thrown),
+}
+
+#[inline(never)]
+unsafe fn compute_again(entry: Entry, lane: Lane<'_>) -> bool {
+    struct Restore<'t>(&'t Trail, Option<Thrown>);
+
+    impl Drop for Restore<'_> {
+        fn drop(&mut self) {
+            // One that was not needed may have read for a cycle further out.
+            self.0.extend(self.0.thrown.replace(self.1.take()).into_iter().flat_map(|it| it.reads));
+        }
+    }
+
+    let mut outer = Restore(lane.trail(), lane.trail().thrown.take());
+    if let Some(Thrown { payload, reads, .. }) = outer.1.take_if(|it| it.input == entry) {
+        lane.trail().extend(reads);
+        panic::resume_unwind(payload);
+    }
+    // SAFETY: the promise made to `compute`.
+    unsafe { confirm(entry, lane) || entry.compute() }
 }
 
 /// Puts the old value back, with its reads on the stack, if none of them has changed.
@@ -43,30 +80,32 @@ unsafe fn confirm(entry: Entry, lane: Lane<'_>) -> bool {
     }
     old.record.set_status(Status::Dirty);
     let (trail, reads) = (lane.trail(), lane.fixpoint().reads());
-    // The equation may catch what its input throws. Of a chain of checks the first catches it, and then all run.
-    let inputs = if frame::set_rechecking(true) {
-        renew_inputs(old.record, entry, lane)
-    } else {
-        panic::catch_unwind(AssertUnwindSafe(|| renew_inputs(old.record, entry, lane))).unwrap_or_else(|_| {
-            lane.worker.inspect(|worker| worker.resume());
-            lane.local.evaluator.forget_failure();
-            Err(None)
-        })
-    };
-    frame::set_rechecking(false);
+    trail.rechecks.update(|depth| depth + 1);
+    let inputs = renew_inputs(old.record, entry, lane);
+    trail.rechecks.update(|depth| depth - 1);
+    lane.worker.inspect(|worker| worker.resume());
     match inputs {
         // An input may have read this instance, and so have run it.
         Ok(items) if entry.state() == State::Running && lane.fixpoint().reads() == reads => {
-            lane.worker.inspect(|worker| worker.resume());
             items.into_iter().for_each(|item| trail.push(item));
             // SAFETY: the slot is this thread's and is empty. Having read no approximation, it is published next.
             unsafe { old.restore(entry) };
             return true;
         }
-        Err(Some(input)) => runs_again(
+        Err(Failure::Changed(Some(input))) => runs_again(
             entry,
             &format_args!("`{}` on {} has changed", input.unit.label.name(), Location(input.node())),
         ),
+        // The equation may catch that. A cycle is found once more, since checks pass over steps without a cache.
+        Err(Failure::Threw(thrown)) => {
+            runs_again(entry, &"an attribute that it read has failed");
+            let is_cycle = matches!(thrown.payload.downcast_ref(), Some(EvalError::Cycle { .. }));
+            if is_cycle && trail.rechecks.get() == 0 {
+                trail.extend(thrown.reads)
+            } else {
+                trail.thrown.set(Some(thrown))
+            }
+        }
         _ => runs_again(entry, &"an attribute that it read has changed"),
     }
     false
@@ -77,8 +116,8 @@ fn runs_again(entry: Entry, why: &dyn std::fmt::Display) {
     tracing::debug!(attribute, %node, %why, "equation runs again");
 }
 
-/// The items of `record` with each record replaced by its valid successor, or else the input that has changed.
-fn renew_inputs(record: Record, entry: Entry, lane: Lane<'_>) -> Result<Vec<Item>, Option<Entry>> {
+/// The items of `record` with each record replaced by its valid successor.
+fn renew_inputs(record: Record, entry: Entry, lane: Lane<'_>) -> Result<Vec<Item>, Failure> {
     let (core, trail, mut items) = (entry.node().core(), lane.trail(), Vec::with_capacity(record.len()));
     // The bundles that it is in, each with how far the one around it has got, and where its items begin.
     let (mut open, mut at, mut next) = (Vec::new(), record, 0);
@@ -88,7 +127,7 @@ fn renew_inputs(record: Record, entry: Entry, lane: Lane<'_>) -> Result<Vec<Item
             let start = trail.len();
             trail.extend(items.drain(from..));
             let renewed = trail.record(None, at.flags(), start, core);
-            items.push(decide(at, Some(renewed), entry).ok_or(None)?.item());
+            items.push(decide(at, Some(renewed), entry).ok_or(Failure::Changed(None))?.item());
             (at, next) = (outer, position);
             continue;
         }
@@ -103,14 +142,19 @@ fn renew_inputs(record: Record, entry: Entry, lane: Lane<'_>) -> Result<Vec<Item
         let (input, status) = unsafe { Record::at(item) }.latest();
         match (status, status.is_current().then(|| input.entry(trail.schema)).flatten()) {
             (Status::Valid, _) => items.push(input.item()),
-            (Status::Renewed | Status::Changed, _) => return Err(None),
+            (Status::Renewed | Status::Changed, _) => return Err(Failure::Changed(None)),
             (_, Some(slot)) => {
-                slot.demand();
+                let start = trail.len();
+                panic::catch_unwind(AssertUnwindSafe(|| slot.demand())).map_err(|payload| {
+                    Failure::Threw(Thrown { input: slot, payload, reads: trail.split_off(start) })
+                })?;
                 let (input, status) = input.latest();
-                items.push((status == Status::Valid).then(|| input.item()).ok_or(Some(slot))?);
+                items.push(
+                    (status == Status::Valid).then(|| input.item()).ok_or(Failure::Changed(Some(slot)))?,
+                );
             }
             (_, None) if at.flags() & MEMBER != 0 => {
-                items.push(decide(input, None, entry).ok_or(None)?.item());
+                items.push(decide(input, None, entry).ok_or(Failure::Changed(None))?.item());
             }
             (_, None) => {
                 open.push((at, next, items.len()));
@@ -120,12 +164,15 @@ fn renew_inputs(record: Record, entry: Entry, lane: Lane<'_>) -> Result<Vec<Item
     }
 }
 
-/// Gives a suspect bundle its successor or none, unless another thread was first. Returns the valid one.
+/// Gives a suspect bundle its successor, if there is one, unless another thread was first. Returns the valid one.
 fn decide(bundle: Record, successor: Option<Record>, reader: Entry) -> Option<Record> {
     let _lock = reader.node().core().home().regions().index.lock();
     match (bundle.status(), successor) {
         (Status::Suspect, Some(successor)) => bundle.renew(successor),
-        (Status::Suspect, None) => bundle.set_status(Status::Changed),
+        // A fallback or a rewrite that runs again must meet its whole cycle.
+        (Status::Suspect, None) if reader.unit.on_cycle != OnCycle::Iterates => {
+            bundle.set_status(Status::Changed)
+        }
         _ => {}
     }
     let (latest, status) = bundle.latest();

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::Index;
 use super::mark::Marker;
-use super::old;
+use super::old::{self, Cause};
 use super::tape::{Item, RECORD, Record, Status, Tape};
 use crate::attribute::unit::OnCycle;
 use crate::cache::slot::{Entry, State};
@@ -72,20 +72,36 @@ impl Marker<'_> {
     fn drop_spare_rows(&mut self) -> Vec<Record> {
         let schema = self.edit.core.schema;
         let mut records = Vec::from_iter(self.index.records().filter(|it| it.status().is_current()));
-        // A fallback that ran again alone would not find its cycle.
-        let is_needed = |it: Entry| {
-            it.unit.ops.params == 0 || it.tracking().is_part || it.unit.on_cycle == OnCycle::FallsBack
+        let is_row = |it: Entry| it.unit.ops.params > 0 && !it.tracking().is_part;
+        // How many calls it stands for, unless it is a bundle of reads.
+        let calls = |record: Record| match record.group() {
+            // SAFETY: a valid anchor keeps its group.
+            Some(group) => Some(unsafe { &*group }.entries(schema).filter(|&it| is_row(it)).count()),
+            None => record.entry(schema).map(|it| usize::from(is_row(it))),
         };
-        let of_kind =
-            |needed| records.iter().filter(move |it| it.entry(schema).map(is_needed) == Some(needed));
+        let (needed, mut spare): (Vec<_>, Vec<_>) =
+            records.iter().filter_map(|&it| Some((it, calls(it)?))).partition(|&(_, calls)| calls == 0);
         let mut kept = FxHashSet::default();
-        let anchors = Vec::from_iter(records.iter().copied().filter(|it| it.group().is_some()));
-        reach(of_kind(true).copied().chain(anchors.iter().copied()).collect(), &mut kept);
-        let spare = Vec::from_iter(of_kind(false).filter(|it| !kept.contains(&it.item())).copied());
-        if spare.len() <= SPARE_ROWS.max(self.edit.core.nodes() / NODES_FOR_A_SPARE_ROW) {
-            reach(spare, &mut kept);
+        reach(needed.into_iter().map(|(record, _)| record).collect(), &mut kept);
+        // A group stays with its reader. So does a fallback with its cycle, which it would not find if it ran alone.
+        for &(record, _) in &spare {
+            let is_tied = record.entry(schema).is_none_or(|it| it.unit.on_cycle == OnCycle::FallsBack);
+            let reads = items(record).first().and_then(|&it| input(it)).filter(|it| it.is_bundle());
+            if is_tied && reads.is_some_and(|it| kept.contains(&it.item())) {
+                reach(vec![record], &mut kept);
+            }
+        }
+        spare.retain(|(record, _)| !kept.contains(&record.item()));
+        let most = SPARE_ROWS.max(self.edit.core.nodes() / NODES_FOR_A_SPARE_ROW);
+        if spare.iter().map(|(_, calls)| calls).sum::<usize>() <= most {
+            reach(spare.into_iter().map(|(record, _)| record).collect(), &mut kept);
         } else {
-            spare.into_iter().for_each(|it| _ = it.entry(schema).inspect(|&entry| self.drop(it, entry)));
+            for (record, _) in spare {
+                match record.entry(schema) {
+                    Some(entry) => self.drop(record, entry),
+                    None => self.doubt(record, None, Cause::Component),
+                }
+            }
             self.finish();
         }
         records.retain(|it| kept.contains(&it.item()) && it.status().is_current());
@@ -93,7 +109,7 @@ impl Marker<'_> {
         // A group may still list a row that has left it.
         let regions = self.regions;
         // SAFETY: a valid anchor keeps its group.
-        let groups = anchors.iter().filter_map(|it| it.group()).map(|group| unsafe { &*group });
+        let groups = records.iter().filter_map(|it| it.group()).map(|group| unsafe { &*group });
         let listed = groups.flat_map(|group| group.entries(schema)).filter(|it| it.unit.at.row.is_some());
         let is_unused = |entry: Entry| entry.state() == State::Empty && entry.word().get() == 0;
         let listed = FxHashSet::from_iter(listed.filter(|&it| is_unused(it)));

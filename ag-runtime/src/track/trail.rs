@@ -11,6 +11,7 @@ use super::Reuse;
 use super::frame::Outer;
 use super::group::Slots;
 use super::index::Index;
+use super::recheck::Thrown;
 use super::region::ANYTHING;
 use super::tape::{Item, MOST_ITEMS, Record, Tape, word_at};
 use crate::cache::slot::Entry;
@@ -36,6 +37,10 @@ pub(crate) struct Trail {
     pub(super) grouped: Cell<usize>,
     /// The item of the slot that was noted last.
     pub(super) last_value: Cell<Item>,
+    /// How many instances are demanding their old inputs.
+    pub(super) rechecks: Cell<usize>,
+    /// What an old input has just thrown, for the equation that is about to read it.
+    pub(super) thrown: Cell<Option<Thrown>>,
     pub(super) reuse: Cell<Reuse>,
 }
 
@@ -82,12 +87,12 @@ impl Stack {
 impl Trail {
     pub(super) fn new(schema: &'static Schema) -> Self {
         let (
-            (has_run, fresh, rows, grouped, last_value, reuse),
+            (has_run, fresh, rows, grouped, last_value, rechecks, thrown, reuse),
             (items, start, frames, slots, tape, has_open_group),
         ) = Default::default();
         let stack =
             UnsafeCell::new(Stack { items, start, frames, seen: [0; _], slots, tape, has_open_group });
-        Self { schema, stack, has_run, fresh, rows, grouped, last_value, reuse }
+        Self { schema, stack, has_run, fresh, rows, grouped, last_value, rechecks, thrown, reuse }
     }
 
     /// `work` runs no user code and does not call this again.

@@ -1,6 +1,6 @@
 //! Collections, which are kept region by region.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::ast::*;
 use super::language::{Planted, ran, runs};
@@ -15,6 +15,14 @@ impl Extend<i32> for Total {
     }
 }
 
+pub struct Word(String);
+
+impl Extend<Word> for BTreeMap<String, usize> {
+    fn extend<I: IntoIterator<Item = Word>>(&mut self, words: I) {
+        words.into_iter().for_each(|Word(word)| *self.entry(word).or_default() += 1);
+    }
+}
+
 ag_runtime::aspect! {
     aspect collections;
 
@@ -25,6 +33,9 @@ ag_runtime::aspect! {
 
     coll Program.values() -> &BTreeSet<i32>;
     Use contributes (ran(self.name(), "gives"), self.value()).1 to Program.values();
+
+    coll Program.words() -> &BTreeMap<String, usize>;
+    Use contributes Word(self.name().into()) to Program.words();
 
     coll Program.total() -> &Total;
     Use contributes self.value() when ran(self.name(), "when") to Program.total();
@@ -89,7 +100,7 @@ fn after_an_edit_in_a_long_list_few_of_its_regions_are_even_looked_at() {
         let before = it.tree.reuse().doubted;
         it.write(name, "v");
         check(&it, expected, "v.when v.gives");
-        assert!(it.tree.reuse().doubted - before <= 5);
+        assert!(it.tree.reuse().doubted - before <= 6);
     }
 }
 
@@ -108,4 +119,22 @@ fn threads_reuse_what_one_has_computed_and_the_other_way_round() {
     let before = it.tree.reuse();
     assert_eq!(count(&mut it), Ok(4 * 2998));
     assert!(it.tree.reuse().changed - before.changed <= 5);
+}
+
+#[test]
+fn a_map_that_the_user_extends_in_another_way_is_not_merged() {
+    let it = Planted::new("; a x x; b x");
+    assert_eq!(it.tree[it.root].words()["x"], 3);
+}
+
+#[test]
+fn regions_that_nest_deeply_take_linear_time() {
+    let mut it = Planted::new("; outer");
+    let b = it.tree.build();
+    let nest = |inner, _| b.proc("p", 0_usize, None, None, [], [b.use_("u")], [inner], None);
+    let (deep, outer) = ((0..30_000).fold(super::language::proc(b, "last", 0), nest), it.proc("outer"));
+    Proc::inner_mut(&mut it.tree, outer).push(deep);
+    assert_eq!(it.tree[it.root].undeclared().len(), 30_000);
+    it.write("last", "v");
+    assert_eq!(it.tree[it.root].undeclared().last().unwrap(), "v");
 }

@@ -1,6 +1,7 @@
 //! Cycles that span regions.
 
 use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ag_runtime::EvalError;
 
@@ -33,6 +34,9 @@ ag_runtime::aspect! {
 
     syn Proc.height() -> i32 on_cycle [-10] = self.callees().iter().map(|it| it.height() + 1).max().unwrap_or(0);
     lazy syn Proc.late() -> i32 = self.bulk() + self.height();
+    lazy syn Proc.strict() -> i32 = self.callees().first().map_or(7, |it| it.tolerant());
+    lazy syn Proc.tolerant() -> i32 =
+        catch_unwind(AssertUnwindSafe(|| self.callees().first().map_or(0, |it| it.strict()))).unwrap_or(-1);
     lazy syn Proc.weight() -> i32 = 1 + self.callees().iter().map(|it| it.weight()).sum::<i32>();
 }
 
@@ -128,4 +132,12 @@ fn a_fallback_in_the_bulk_of_a_region_stays_with_its_cycle() {
     assert_eq!(it.tree[a].late(), -10);
     it.set(1, 3);
     assert_eq!((it.tree[a].late(), it.each(Proc::height).0), (-10, vec![-10; 2]));
+}
+
+#[test]
+fn an_equation_that_has_caught_a_cycle_runs_again_when_that_is_broken() {
+    let mut it = Planted::new("; a >b; b >a");
+    assert_eq!(it.tree.eval(it.proc("a"), Proc::strict), Ok(-1));
+    it.write("a", "");
+    assert_eq!(it.tree[it.proc("b")].tolerant(), 7);
 }

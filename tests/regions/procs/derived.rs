@@ -16,6 +16,7 @@ ag_runtime::aspect! {
     syn nta Program.library(name: &str) -> &Proc = (ran(name, "library"), super::language::proc(self.build(), name, 0)).1;
     lazy syn Proc.imported() -> i32 = (ran(self.name(), "imported"), self.program().library("lib x").sum()).1;
 
+    rewrite Proc when self.name() == "old" to Proc = super::language::proc(self.build(), "renewed x", 0);
     rewrite Macro when ran(self.name(), "rule") && self.lookup(self.name()).is_some() to Use = self.build().use_(self.name());
 }
 
@@ -71,4 +72,25 @@ fn a_rewrite_follows_its_condition_into_another_region() {
     Decl::set_name(&mut it.tree, global, "z");
     it.check(|proc| proc.stmts().at(0).class_name(), &["Macro", "Use"], "x.rule z.rule");
     assert!(it.tree.try_get(before[0]).is_err());
+}
+
+#[test]
+fn an_nta_that_only_its_own_region_reads_stays_too() {
+    let mut it = Planted::new("x=1; a x");
+    let id = Id::of(it.tree[it.proc("a")].constant());
+    it.write("a", "x >a");
+    assert_eq!(Id::of(it.tree[it.proc("a")].constant()), id);
+}
+
+#[test]
+fn a_rewritten_region_is_kept_when_it_is_shifted() {
+    let mut it = Planted::new("x=1; a; old x");
+    let last = |it: &Planted| {
+        let last = it.tree[it.root].procs().last().unwrap();
+        (Id::of(last), last.sum(), last.position().1)
+    };
+    let (id, ..) = last(&it);
+    it.insert(0, "b");
+    runs();
+    assert_eq!((last(&it), runs()), ((id, 1, Some(2)), "renewed.position".into()));
 }

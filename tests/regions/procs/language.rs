@@ -9,6 +9,10 @@ use super::ast::*;
 
 pub type Ast = Tree<ASTNode>;
 
+/// A token that cannot be hashed.
+#[derive(PartialEq)]
+pub struct Seconds(pub f32);
+
 thread_local! {
     static RUNS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }

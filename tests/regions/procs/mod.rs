@@ -1,6 +1,8 @@
 //! One behaviour a test, each with the equations that ran.
 
 pub mod ast {
+    use super::language::Seconds;
+
     ag_runtime::grammar!("../grammars/procs.ast");
 }
 

@@ -44,6 +44,9 @@ ag_runtime::aspect! {
     lazy syn Proc.careful() -> Option<i32> =
         self.callees().first().and_then(|it| panic::catch_unwind(AssertUnwindSafe(|| it.fragile())).ok());
 
+    lazy syn Proc.brittle() -> i32 =
+        (ran("", "brittle"), self.callees().first().map_or_else(|| self.fragile(), |it| it.brittle())).1;
+
     lazy syn Proc.zero() -> f64 = 0.0 * f64::from(self.sum());
     lazy syn Proc.is_minus() -> bool = self.callees().iter().any(|it| it.zero().is_sign_negative());
     lazy syn Proc.edits() -> u32 = self.program().modification_count();
@@ -232,4 +235,15 @@ fn a_change_passes_along_a_chain_of_any_length() {
         it.set(global, value);
         assert_eq!(it.tree[first].relayed(), expected);
     }
+}
+
+#[test]
+fn a_new_panic_runs_each_equation_above_it_once() {
+    let chain = String::from_iter((0..200).map(|it| format!("; p{it} >p{}", it + 1)));
+    let mut it = Planted::new(&format!("x=1 {chain}; p200 x"));
+    let first = it.proc("p0");
+    assert_eq!((it.tree[first].brittle(), runs().matches("brittle").count()), (1, 201));
+    (0..200).step_by(2).for_each(|at| it.write(&format!("p{at}"), &format!(">p{}", at + 1)));
+    it.set(0, 0);
+    assert_eq!((it.tree.eval(first, Proc::brittle).is_err(), runs().matches("brittle").count()), (true, 201));
 }

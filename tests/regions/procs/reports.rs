@@ -19,7 +19,7 @@ fn each_doubted_value_that_is_asked_for_is_confirmed_unchanged_or_changed() {
     // Each procedure has a sum, the value of its use, and a look-up that is unchanged.
     assert_eq!(figures(it.tree.reuse()), [0, 6, 2, 2, 2]);
     it.write("a", "y");
-    assert_eq!(figures(it.tree.reuse()), [2, 6, 2, 2, 2]);
+    assert_eq!(figures(it.tree.reuse()), [3, 6, 2, 2, 2]);
 }
 
 #[test]

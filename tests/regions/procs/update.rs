@@ -3,7 +3,7 @@
 use ag_runtime::{Id, New, TreeError};
 
 use super::ast::*;
-use super::language::{Ast, Planted, proc, program, ran, runs};
+use super::language::{Ast, Planted, Seconds, proc, program, ran, runs};
 
 ag_runtime::aspect! {
     aspect update;
@@ -96,12 +96,56 @@ fn a_node_of_another_class_replaces_the_old_one_and_a_foreign_one_is_refused() {
 #[test]
 fn a_deep_subtree_and_a_long_list_are_updated_in_linear_time() {
     let build = |b: Builder<'_>, last: &str| -> New<Program> {
-        let nest = |inner, _| b.proc("p", 0_usize, None, None, [], [], [inner], None);
+        let nest = |inner, line| b.proc("p", line + last.len(), None, None, [], [], [inner], None);
         let alike = (0..50_000).map(|it| proc(b, if it == 9 { last } else { "q x" }, it));
         b.program([], alike.chain([(0..50_000).fold(proc(b, last, 0), nest)]))
     };
     let mut tree = Ast::new();
-    let root = tree.add_root(build(tree.build(), "old"));
+    let root = tree.add_root(build(tree.build(), "first"));
     tree.update(root, build(tree.build(), "new"));
     assert_eq!(tree[root].descendants::<Proc>().filter(|it| it.name() == "new").count(), 2);
+}
+
+#[test]
+fn a_renamed_region_is_known_by_what_is_in_it() {
+    let mut it = Planted::new("; a / b x");
+    let before = ids(&it, "b");
+    update(&mut it, "; new / c y; renamed / b x");
+    assert_eq!(ids(&it, "b"), before);
+}
+
+#[test]
+fn each_change_is_counted_once() {
+    let mut it = Planted::new("; a x; b x");
+    update(&mut it, "; b x; a y");
+    // The list of procedures and one of statements; and for each procedure a line and the start of its span.
+    assert_eq!(
+        (it.tree[it.root].semantic_modification_count(), it.tree[it.root].source_modification_count()),
+        (2, 4)
+    );
+}
+
+#[test]
+fn an_owner_of_a_parallel_edit_updates_its_whole_subtree() {
+    let mut it = Planted::new("x=1; a; b");
+    let ids = ["a", "b"].map(|name| it.proc(name));
+    let update = |part: &mut Ast, id: Id<Proc>| {
+        part.update(id, proc(part.build(), &format!("{} x", part[id].name()), 0))
+    };
+    assert_eq!(
+        (it.tree.concurrent().par_edit(&ids, update), it.each(Proc::sum).0),
+        (Ok(ids.into()), vec![1, 1])
+    );
+}
+
+#[test]
+fn elements_whose_tokens_cannot_be_hashed_are_kept_too() {
+    let build = |b: Builder<'_>, first: u8| -> New<Proc> {
+        b.proc("a", 0_usize, None, None, [], (first..9).map(|it| b.pause("", Seconds(it.into()))), [], None)
+    };
+    let mut tree = Ast::new();
+    let root = tree.add_root(build(tree.build(), 0));
+    let kept = Vec::from_iter(tree[root].stmts().iter().skip(3).map(Id::of));
+    tree.update(root, build(tree.build(), 3));
+    assert!(tree[root].stmts().iter().map(Id::of).eq(kept));
 }
