@@ -330,19 +330,24 @@ impl<'t> Marker<'t> {
     }
 
     /// Gives up the value of a slot, or its old one.
-    #[inline]
+    #[inline(always)]
     fn empty(&mut self, entry: Entry, record: Record) {
-        let old = if entry.state() != State::Done {
-            self.olds.remove(entry.word().get())
-        } else if entry.unit.ops.drop.is_some() || entry.tracking().derives {
-            // SAFETY: nothing borrows the tree.
-            Some(unsafe { Old::take(entry, record, Cause::Region) })
-        } else {
-            // SAFETY: as above, and the value needs no drop.
-            unsafe { entry.set_state(State::Empty, None) };
-            None
-        };
+        if entry.state() != State::Done || entry.unit.ops.drop.is_some() || entry.tracking().derives {
+            self.give_up(entry, record);
+        }
+        // SAFETY: nothing borrows the tree, and a value that is still there needs no drop.
+        unsafe { entry.set_state(State::Empty, None) };
         entry.word().set(0);
+        self.regions.trail.count(|it| &mut it.dropped);
+    }
+
+    #[inline(never)]
+    fn give_up(&mut self, entry: Entry, record: Record) {
+        let old = match entry.state() {
+            // SAFETY: nothing borrows the tree.
+            State::Done => Some(unsafe { Old::take(entry, record, Cause::Region) }),
+            _ => self.olds.remove(entry.word().get()),
+        };
         if let Some(old) = old {
             // SAFETY: the value is one of that unit.
             for top in unsafe { old::tops(entry, old.value()) } {
@@ -351,6 +356,5 @@ impl<'t> Marker<'t> {
             }
             self.regions.discard(old);
         }
-        self.regions.trail.count(|it| &mut it.dropped);
     }
 }

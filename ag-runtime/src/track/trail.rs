@@ -208,6 +208,7 @@ impl Trail {
         self.has_run.set(true);
     }
 
+    #[inline(always)]
     pub(super) fn count(&self, figure: impl FnOnce(&mut Reuse) -> &mut u64) {
         let mut reuse = self.reuse.get();
         *figure(&mut reuse) += 1;
