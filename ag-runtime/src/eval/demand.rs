@@ -131,7 +131,7 @@ fn settle(entry: Entry, lane: Lane<'_>, reads: usize, frame: Option<Frame<'_>>) 
 }
 
 /// Runs an equation, within its frame, and stores its value. The caller then sets the state. Returns whether the value is new.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn run(entry: Entry, lane: Lane<'_>) -> bool {
     if tracing::Level::TRACE <= tracing::level_filters::LevelFilter::current() {
         trace(entry);
@@ -153,7 +153,7 @@ pub(super) fn run(entry: Entry, lane: Lane<'_>) -> bool {
 /// # Safety
 ///
 /// It has just stored that value, and the state is as it was.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) unsafe fn refuse_if_interrupted(entry: Entry, lane: Lane<'_>) {
     if let Some(worker) = lane.worker.filter(|worker| worker.is_interrupted()) {
         std::hint::cold_path();

@@ -51,7 +51,7 @@ pub(super) struct Unfinished(UnsafeCell<Graph>);
 pub(crate) struct Fixpoint<'t>(Lane<'t>);
 
 impl<'t> Lane<'t> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn fixpoint(self) -> Fixpoint<'t> {
         Fixpoint(self)
     }
@@ -113,7 +113,7 @@ struct Scope<'f> {
 
 impl Fixpoint<'_> {
     /// Grows whenever the running equation reads a provisional value.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn reads(self) -> usize {
         self.with(|graph| graph.reads.len())
     }
@@ -135,7 +135,7 @@ impl Fixpoint<'_> {
     }
 
     /// `work` runs no user code and does not call this again.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn with<R>(self, work: impl FnOnce(&mut Graph) -> R) -> R {
         // SAFETY: by the above, this is the only reference.
         work(unsafe { &mut *self.0.local.evaluator.unfinished.0.get() })
@@ -303,7 +303,7 @@ impl Fixpoint<'_> {
 
 impl Scope<'_> {
     /// Leaves the component to an older root.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn merge(self) {
         self.fixpoint.with(|graph| {
             graph.reads.push(self.root);
@@ -313,7 +313,7 @@ impl Scope<'_> {
     }
 
     /// Records what `members` have read, which are about to be published.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn seal(&self, root: Entry, members: impl Iterator<Item = Entry>, from: Option<usize>) {
         if root.unit.tracking.is_some() {
             recheck::seal_cycle(root, members, self.fixpoint.0, from);
@@ -388,7 +388,7 @@ impl Drop for Scope<'_> {
 }
 
 impl Graph {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn add(&mut self, entry: Entry) -> u32 {
         let number = self.members.len() as u32;
         match entry.member() {
@@ -411,13 +411,13 @@ impl Graph {
         number
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn number(&self, entry: Entry) -> u32 {
         self.find(entry).expect("it is a member")
     }
 
     /// The number of `entry` if it is a member, and otherwise any or none.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn find(&self, entry: Entry) -> Option<u32> {
         match entry.member() {
             Some(room) => Some(room.load(Ordering::Relaxed)),
@@ -455,14 +455,14 @@ impl Graph {
         self.members.truncate(root as usize);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(&mut self, number: u32) {
         self.reads.push(number);
         self.oldest = self.oldest.min(number);
     }
 
     /// Takes the reads from `from` on as the inputs of a circular member that has run for the first time.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn finish_first(&mut self, number: u32, from: usize, changed: bool) {
         let inputs = self.link(number, from);
         self.finished = self.finished.wrapping_add(1);
@@ -476,7 +476,7 @@ impl Graph {
 
     /// The same for any other run. Most read what they read before, and keep their edges.
     /// Returns how often the member has changed, if it just has.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn finish_again(&mut self, number: u32, from: usize, changed: bool) -> usize {
         let Range { start, end } = self.members[number as usize].inputs;
         let (old, new) = (&self.edges[start as usize..end as usize], &self.reads[from..]);
@@ -496,7 +496,7 @@ impl Graph {
     }
 
     /// Turns the reads from `from` on into edges to `reader`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn link(&mut self, reader: u32, from: usize) -> Range<u32> {
         let start = self.edges.len() as u32;
         for &input in &self.reads[from..] {
@@ -527,7 +527,7 @@ impl Graph {
     }
 
     /// The member that is to run after the one that had `turn`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_dirty(&mut self, scope: &Scope<'_>, queue: &mut Queue, turn: &mut u64) -> Option<(u32, Entry)> {
         if self.oldest < scope.root {
             self.dirty.extend(queue.drain().map(|Reverse((_, number))| number));
@@ -558,7 +558,7 @@ impl Graph {
     }
 
     /// Marks what has read `changed`, through members that are not circular and up to those that are.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn invalidate_readers(&mut self, changed: u32) {
         // The free end of `reads` serves as the stack.
         let (bottom, mut next_input) = (self.reads.len(), Some(changed));

@@ -18,7 +18,7 @@ use crate::tree::dump::Location;
 use crate::tree::local::Lane;
 
 /// For the owner of a slot that is not `Done`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn old<'t>(entry: Entry) -> Option<&'t Old> {
     let word = entry.word().get();
     // SAFETY: only an edit changes the list.
@@ -26,7 +26,7 @@ fn old<'t>(entry: Entry) -> Option<&'t Old> {
 }
 
 /// Fills the slot as `Entry::compute` does, and with its safety rules.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) unsafe fn compute(entry: Entry, lane: Lane<'_>) -> bool {
     // SAFETY: the caller's promise.
     unsafe { if entry.word().get() == 0 { entry.compute() } else { compute_again(entry, lane) } }
@@ -184,7 +184,7 @@ fn decide(bundle: Record, successor: Option<Record>, reader: Entry) -> Option<Re
 /// # Safety
 ///
 /// `new` is a value for `entry`, which this thread is computing, and nothing else borrows it.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) unsafe fn compare(entry: Entry, new: *mut u8) -> bool {
     #[inline(never)]
     unsafe fn slowly(entry: Entry, new: *mut u8) -> bool {
@@ -205,13 +205,13 @@ pub(crate) unsafe fn compare(entry: Entry, new: *mut u8) -> bool {
 }
 
 /// Notes what `compare` has said of the value that is now in the slot.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn note_stored(entry: Entry, is_same: bool) {
     old(entry).inspect(|old| old.is_same.set(is_same));
 }
 
 /// Records the reads of an instance that is about to be published. They begin at `from`, if it had a frame.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn seal(entry: Entry, lane: Lane<'_>, from: Option<usize>) {
     match from {
         Some(from) => seal_as(entry, lane, from, 0),
@@ -253,7 +253,7 @@ fn succeed(old: &Old, entry: Entry, lane: Lane<'_>, from: usize, flags: u8) -> R
 
 /// Writes the records of the members of a cycle that are about to be published. It was entered at `root`, and its
 /// reads begin at `from` if that had a frame.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn seal_cycle(
     root: Entry,
     members: impl Iterator<Item = Entry>,
