@@ -1,19 +1,23 @@
 //! Collects what `tracing` is told.
 
 use std::fmt::{Debug, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use tracing::field::Field;
+use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id, Record};
-use tracing::subscriber::NoSubscriber;
 use tracing::{Dispatch, Event, Metadata, Subscriber};
 
-/// Keeps a line for each event and span.
-struct Lines(Arc<Mutex<Vec<String>>>);
+/// Keeps a line for each event and span up to its level.
+struct Lines(Arc<Mutex<Vec<String>>>, LevelFilter);
 
 impl Subscriber for Lines {
     fn enabled(&self, _: &Metadata<'_>) -> bool {
         true
+    }
+
+    fn max_level_hint(&self) -> Option<LevelFilter> {
+        Some(self.1)
     }
 
     fn new_span(&self, span: &Attributes<'_>) -> Id {
@@ -35,8 +39,10 @@ impl Subscriber for Lines {
 
 pub fn lines<R>(work: impl FnOnce() -> R) -> Vec<String> {
     // While there is just one subscriber, the first thread to reach an event decides for all whether it is on.
-    let _second = Dispatch::new(NoSubscriber::new());
+    // So the first one lets no event be reached, and stays.
+    static FIRST: OnceLock<Dispatch> = OnceLock::new();
+    FIRST.get_or_init(|| Dispatch::new(Lines(Arc::default(), LevelFilter::OFF)));
     let lines = Arc::default();
-    tracing::subscriber::with_default(Lines(Arc::clone(&lines)), work);
+    tracing::subscriber::with_default(Lines(Arc::clone(&lines), LevelFilter::TRACE), work);
     std::mem::take(&mut lines.lock().unwrap())
 }
