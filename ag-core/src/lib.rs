@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | [`syntax`] | declarations, items | each file is well formed |
 //! | [`model`] | [`Model`](model::Model) | names are ids; every class has the equations it needs; `check` has found no certain fault |
+//! | [`parser`] | [`Parser`](parser::Parser) | the rules of `.syntax` files are tables, and fill the classes that they build |
 //! | [`analysis`] | [`Schedule`](analysis::Schedule) | attributes have an order and a way to be cached |
 //! | [`plan`] | [`Plan`](plan::Plan) | layout and dispatch are decided |
 //!
@@ -16,6 +17,7 @@ mod check;
 pub mod diagnostic;
 pub mod model;
 pub mod names;
+pub mod parser;
 pub mod plan;
 pub mod source;
 mod suggest;

@@ -12,12 +12,14 @@ mod concurrent;
 mod edit;
 mod error;
 mod eval;
+mod parse;
 pub mod reflect;
 mod schema;
 #[cfg(feature = "snapshot")]
 mod snapshot;
 mod symbol;
 mod sync;
+mod text;
 mod token;
 mod track;
 mod tree;
@@ -34,7 +36,12 @@ pub use crate::error::{EvalError, Instance, TreeError};
 pub use crate::eval::Limits;
 #[cfg(feature = "snapshot")]
 pub use crate::snapshot::{Snapshot, SnapshotError};
+pub use crate::parse::Lexeme;
 pub use crate::symbol::Symbol;
+pub use crate::text::Spanned;
+pub use crate::text::diagnostic::Diagnostic;
+pub use crate::text::source::{Position, Source};
+pub use crate::text::span::Span;
 pub use crate::token::{Datum, Token};
 pub use crate::track::Reuse;
 pub use crate::tree::Tree;
@@ -50,6 +57,7 @@ pub use crate::value::Value;
 pub mod __private {
     pub use std::alloc::Layout;
 
+    pub use ag_parser::{Lexicon, Op, Program, Role, Step};
     pub use smol_str::SmolStr;
 
     pub use crate::attribute::parameters::{ByNode, ByRef, ByText, Pair};
@@ -71,6 +79,8 @@ pub mod __private {
     pub use crate::eval::stack::is_calm;
     pub use crate::eval::steps::Steps;
     pub use crate::eval::walk::{Ntas, Walk};
+    pub use crate::parse::pieces::{Parts as NodeParts, Place, only};
+    pub use crate::parse::{Action, KindInfo, Parsed, Syntax, recovering as parse_recovering, strictly as parse_strictly};
     pub use crate::schema::{
         Bits, ClassInfo, ComponentInfo, FieldInfo, Kind, Label, NtaInfo, Record, Room, Schema, TokenInfo,
         TypeInfo, largest, record,

@@ -23,6 +23,8 @@ pub struct Schema {
     pub has_drops: bool,
     /// How many units have a cache. Their ids come first.
     pub cached: usize,
+    /// The first token of every class is its span.
+    pub has_spans: bool,
     pub has_regions: bool,
     pub enrol: Option<unsafe fn(&Raw, Option<Holder<'_>>)>,
     /// If it has regions, those units by id.

@@ -1,14 +1,21 @@
 //! Interned names.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::sync::LazyLock;
 
 use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
 
 static INTERNED: LazyLock<DashMap<&'static str, Symbol>> = LazyLock::new(DashMap::new);
+
+thread_local! {
+    /// Spares a name that comes again the lock, and the hash that withstands chosen names.
+    static RECENT: [Cell<Option<Symbol>>; 1024] = const { [const { Cell::new(None) }; 1024] };
+}
 
 /// An interned name: one word, `Copy`, and compared for equality without reading the text.
 ///
@@ -26,6 +33,15 @@ pub struct Symbol(&'static &'static str);
 impl Symbol {
     /// The symbol for `text`.
     pub fn new(text: &str) -> Self {
+        RECENT.with(|recent| {
+            let slot = &recent[FxBuildHasher.hash_one(text) as usize % recent.len()];
+            let symbol = slot.get().filter(|known| *known.0 == text).unwrap_or_else(|| Self::intern(text));
+            slot.set(Some(symbol));
+            symbol
+        })
+    }
+
+    fn intern(text: &str) -> Self {
         if let Some(known) = INTERNED.get(text) {
             return *known;
         }
@@ -37,6 +53,13 @@ impl Symbol {
     #[inline]
     pub fn as_str(self) -> &'static str {
         self.0
+    }
+}
+
+/// The empty name.
+impl Default for Symbol {
+    fn default() -> Self {
+        Self::new("")
     }
 }
 

@@ -69,7 +69,7 @@ fn values_that_share_nodes_in_an_arc_are_checked_once() {
 }
 
 #[test]
-fn an_arc_does_not_hide_a_node_of_another_tree() {
+fn leaking_an_arc_does_not_hide_a_node_of_another_tree() {
     let [Planted { mut tree, cells, .. }, other] = [(); 2].map(|()| heap(idle(), 1));
     let other = Box::leak(Box::new(other));
     STRANGER.set(Some(&other.tree[other.cells[0]]));
@@ -151,7 +151,7 @@ fn a_node_that_leaves_its_closure_computes_nothing() {
 }
 
 #[test]
-fn a_tree_whose_context_is_forgotten_refuses_to_evaluate_and_drops_its_values() {
+fn leaking_a_tree_whose_context_is_forgotten_refuses_to_evaluate_and_drops_its_values() {
     let script = idle();
     let Planted { mut tree, cells, .. } = heap(Arc::clone(&script), 3);
     let cx = tree.concurrent();
@@ -163,7 +163,7 @@ fn a_tree_whose_context_is_forgotten_refuses_to_evaluate_and_drops_its_values() 
 }
 
 #[test]
-fn a_context_refuses_a_call_from_inside_an_equation() {
+fn leaking_a_context_refuses_a_call_from_inside_an_equation() {
     static OPEN: OnceLock<(Context<'static, ASTNode>, Id<Cell>)> = OnceLock::new();
     let script = once(&[("sum", 0)], || {
         let (cx, cell) = OPEN.get().unwrap();

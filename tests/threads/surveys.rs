@@ -119,7 +119,7 @@ fn eval_all_fills_every_cache_on_several_threads() {
 }
 
 #[test]
-fn a_helper_cannot_call_the_context() {
+fn leaking_a_helper_cannot_call_the_context() {
     static OPEN: OnceLock<(Context<'static, ASTNode>, Id<Net>)> = OnceLock::new();
     let (caller, refusals) = (thread::current().id(), Counter::default());
     let count = refusals.clone();
@@ -130,9 +130,7 @@ fn a_helper_cannot_call_the_context() {
             count.add();
         }
     };
-    // A leak checker does not look inside a tree, so the one that is leaked owns nothing alone.
-    static SCRIPT: OnceLock<Script> = OnceLock::new();
-    let script = Arc::clone(SCRIPT.get_or_init(|| slowly(Arc::new(reenter)).0));
+    let (script, _) = slowly(Arc::new(reenter));
     let Planted { tree, root, .. } = plant(script, CELLS, |_| None);
     let (cx, _) = OPEN.get_or_init(|| (Box::leak(Box::new(tree)).concurrent().threads(2), root));
     assert_eq!((cx.eval(root, |net| net.text().len()), refusals.get() > 0), (Ok(CELLS), true));

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ag_core::diagnostic::Diagnostic;
 use ag_core::model::{Aspect, Classes, Model, implemented};
+use ag_core::parser::{Definition, Parser};
 use ag_core::source::{FileId, Sources};
 use ag_core::syntax::aspect::{self, Block, Item, ItemKind};
 use ag_core::syntax::grammar::File;
@@ -12,6 +13,7 @@ use ag_core::syntax::modules::{self, Cfg};
 /// One grammar and its aspects, as they were parsed.
 pub(super) struct Specification<'s> {
     pub files: &'s [File],
+    pub syntax: Option<Definition>,
     /// Every grammar file was read and parsed without an error.
     pub is_well_formed: bool,
     /// `None` if the grammar is checked alone, so that no equation can be asked for.
@@ -22,6 +24,7 @@ pub(super) struct Specification<'s> {
 /// A specification without errors.
 pub(super) struct Checked<'c> {
     pub model: Model<'c>,
+    pub parser: Option<Parser>,
     pub sources: &'c Sources,
     /// The text of the aspects that stand for the attributes which grammar files declare.
     pub implemented: Vec<String>,
@@ -30,7 +33,7 @@ pub(super) struct Checked<'c> {
 impl Specification<'_> {
     /// What `then` makes of the model, or `None` after noting errors.
     pub fn check<T>(
-        &self,
+        self,
         sources: &mut Sources,
         errors: &mut Vec<Diagnostic>,
         then: impl FnOnce(Checked<'_>) -> T,
@@ -46,6 +49,9 @@ impl Specification<'_> {
         }
         let own = aspects(blocks, self.cfg);
         let classes = Classes::new(self.files, &own, errors)?;
+
+        let syntax = self.syntax.filter(|_| self.is_well_formed && !classes.has_errors());
+        let parser = syntax.and_then(|syntax| Parser::new(syntax, &classes, errors));
 
         let declarations =
             items(blocks, self.cfg).filter(|(_, item)| matches!(item.kind, ItemKind::Declaration(_)));
@@ -70,7 +76,7 @@ impl Specification<'_> {
             }
         }
         let implemented = written.into_values().map(|aspect| aspect.text).collect();
-        (self.is_well_formed && errors.len() == before).then(|| then(Checked { model, sources, implemented }))
+        (self.is_well_formed && errors.len() == before).then(|| then(Checked { model, parser, sources, implemented }))
     }
 }
 

@@ -209,10 +209,10 @@ impl Weaver<'_> {
 
     /// The woven code, or `None` after noting errors.
     fn grammar(&mut self, krate: &Crate, grammar: &Grammar, cfg: Cfg<'_>) -> Option<String> {
-        let emit = |Checked { model, sources, implemented }: Checked<'_>| {
+        let emit = |Checked { model, parser, sources, implemented }: Checked<'_>| {
             let repeated: Vec<_> =
                 model.repeated.iter().map(|it| (it.file, it.item.name.span().start())).collect();
-            (repeated, emit::emit(&Plan::new(model), sources, &implemented))
+            (repeated, emit::emit(&Plan::new(model), parser.as_ref(), sources, &implemented))
         };
         let (repeated, code) = self.reader.check(grammar, cfg, emit)?;
         for (file, position) in repeated {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use ag_core::diagnostic::Diagnostic;
+use ag_core::parser::Definition;
 use ag_core::source::FileId;
 use ag_core::syntax::aspect::Block;
 use ag_core::syntax::grammar::{self, File};
@@ -62,14 +63,19 @@ impl<'r> Reader<'r> {
         then: impl FnOnce(Checked<'_>) -> T,
     ) -> Option<T> {
         let (before, mut distinct) = (self.errors.len(), BTreeSet::new());
-        let parsed: Vec<File> = (files.iter())
+        let mut sorted = files.to_vec();
+        // The order of rules matters, but that in which files are named must not.
+        sorted.sort_by_key(|file| file.map(|file| self.files.path(file)).filter(|path| path.extension() == Some("syntax".as_ref())));
+        let mut parsed: Vec<File> = (sorted.iter())
             .filter(|file| file.is_none_or(|file| distinct.insert(file)))
             .map(|file| file.map(|file| grammar::parse(&self.files.sources, file, &mut self.errors)))
             .map(Option::unwrap_or_default)
             .collect();
+        let is_well_formed = |errors: &[_]| errors.len() == before && !files.contains(&None);
+        let syntax = is_well_formed(&self.errors).then(|| Definition::new(&mut parsed, &mut self.errors)).flatten();
         self.classes.insert(distinct, parsed.iter().map(File::class_count).sum());
-        let is_well_formed = self.errors.len() == before && !files.contains(&None);
-        let specification = Specification { files: &parsed, is_well_formed, aspects, cfg };
+        let is_well_formed = is_well_formed(&self.errors);
+        let specification = Specification { files: &parsed, syntax, is_well_formed, aspects, cfg };
         specification.check(&mut self.files.sources, &mut self.errors, then)
     }
 

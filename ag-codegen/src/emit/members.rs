@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ag_core::model::{ClassId, ComponentId, Content, TokenType};
+use ag_core::model::{ClassId, Classes, ComponentId, Content, TokenType};
 use ag_core::names;
 use ag_core::syntax::grammar::Count;
 use proc_macro2::{Ident, TokenStream};
@@ -24,7 +24,9 @@ impl Emitter<'_, '_> {
     pub(super) fn members(&self, class: ClassId, items: &mut Items) {
         let (members, mut names) = (&self.plan.members[class.0], BTreeSet::new());
         let accessors = members.accessors.iter().map(|&component| self.accessor(component));
-        let setters = self.classes[class].components.iter().flat_map(|&component| self.setters(component));
+        // Every class has the span, and one setter serves all.
+        let settable = self.classes[class].components.iter().filter(|&&it| Some(it) != self.classes.span || class == Classes::TOP);
+        let setters = settable.flat_map(|&component| self.setters(component));
         let setters = setters.filter(|setter| names.insert(setter.name.clone()));
         let setters = setters.filter_map(|setter| self.setter(class, &setter, &setter.body));
         let shared = members.shared.iter().map(|components| self.shared(class, components));
@@ -70,6 +72,7 @@ impl Emitter<'_, '_> {
             Content::Token(TokenType::Reference(_)) => {
                 "A reference, unless it is not set or its target is not in the tree."
             }
+            Content::Token(TokenType::Span) => "Where the node is in its source.",
             Content::Token(_) => "A token.",
         };
         quote!(#[doc = #doc] #[inline] pub fn #method(&self) -> #result { #value })
@@ -127,6 +130,7 @@ impl Emitter<'_, '_> {
                 match ty {
                     TokenType::Text
                     | TokenType::Symbol
+                    | TokenType::Span
                     | TokenType::Primitive(_)
                     | TokenType::Reference(_) => vec![set],
                     _ => vec![

@@ -1,6 +1,6 @@
 //! Writes a plan down as Rust: types, tables and calls. It decides nothing and cannot fail.
 //!
-//! Only the names of classes, and `Builder`, `Visitor`, `case` and `attr`, are public. A class may shadow any name of
+//! Only the names of classes, and `Builder`, `Visitor`, `case`, `attr` and `parse`, are public. A class may shadow any name of
 //! the prelude, so other names are written in full or begin with two underscores.
 
 mod attributes;
@@ -9,6 +9,7 @@ mod classes;
 mod collections;
 mod inherited;
 mod members;
+mod parser;
 mod regions;
 mod schedule;
 mod schema;
@@ -23,6 +24,7 @@ use std::ops::RangeInclusive;
 
 use ag_core::model::{ClassId, Classes, ComponentId, Content, Model, Written};
 use ag_core::names;
+use ag_core::parser::Parser;
 use ag_core::plan::{Field, Plan, Route};
 use ag_core::source::{Sources, Span as Place};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
@@ -37,7 +39,7 @@ const PRELUDE: &[&str] = &["Box", "Option", "Result", "String", "Vec", "str"];
 
 /// The woven code of one grammar, an item a line. `implemented` has the aspects that stand for the attributes
 /// which grammar files declare.
-pub(crate) fn emit(plan: &Plan<'_>, sources: &Sources, implemented: &[String]) -> String {
+pub(crate) fn emit(plan: &Plan<'_>, parser: Option<&Parser>, sources: &Sources, implemented: &[String]) -> String {
     let classes = &plan.model.classes;
     let mut imports = BTreeMap::new();
     for component in classes.components().iter().rev() {
@@ -69,7 +71,7 @@ pub(crate) fn emit(plan: &Plan<'_>, sources: &Sources, implemented: &[String]) -
     outer.push(quote!(#[allow(nonstandard_style, unused, missing_debug_implementations, rust_2018_idioms, clippy::all, clippy::pedantic, clippy::nursery)]));
     let aspects: String =
         implemented.iter().map(|aspect| format!("::ag_runtime::aspect! {{ {aspect} }}\n")).collect();
-    format!("{}mod __woven {{\n{}}}\n{aspects}", outer.text, emitter.woven())
+    format!("{}mod __woven {{\n{}}}\n{aspects}", outer.text, emitter.woven(parser))
 }
 
 /// Code as it is being written.
@@ -110,7 +112,7 @@ struct Emitter<'p, 's> {
 }
 
 impl Emitter<'_, '_> {
-    fn woven(&self) -> String {
+    fn woven(&self, parser: Option<&Parser>) -> String {
         let mut items = Items::default();
         items.push(quote!(use super::*; use #Rt as __rt;));
         // A missing type is then one error, whose line says what to do.
@@ -132,10 +134,17 @@ impl Emitter<'_, '_> {
         self.schema(&mut items);
         self.inheritances(&mut items);
         self.schedule(&mut items);
+        parser.inspect(|parser| self.parser(parser, &mut items));
         for (&class, members) in &items.members {
             _ = writeln!(items.text, "impl {} {{\n{members}}}", self.class(class));
         }
         items.text
+    }
+
+    /// `FILE:LINE`.
+    fn place(&self, place: Place) -> String {
+        let source = &self.sources[place.file];
+        format!("{}:{}", source.path, source.position(place.start).line)
     }
 
     fn class(&self, class: ClassId) -> Ident {

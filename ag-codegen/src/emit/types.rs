@@ -37,7 +37,7 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn owned(&self, ty: &TokenType) -> TokenStream {
+    pub(super) fn owned(&self, ty: &TokenType) -> TokenStream {
         ty.rust(&|class| format!("::ag_runtime::Id<{}>", self.class(class)))
             .parse()
             .expect("a type is made of names")

@@ -27,6 +27,8 @@ pub struct Classes {
     /// `Element` is another name for `ASTNode`.
     pub has_element: bool,
     pub has_regions: bool,
+    /// The token that every node has, if they have spans.
+    pub span: Option<ComponentId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +71,7 @@ pub struct Class {
 
 pub struct Component {
     /// As written.
-    pub(super) name: String,
+    pub(crate) name: String,
     /// The accessor's name.
     pub rust: String,
     pub span: Span,
@@ -98,6 +100,10 @@ impl Classes {
         super::declare::classes(files, aspects, errors)
     }
 
+    pub fn has_errors(&self) -> bool {
+        !self.doubtful.is_empty()
+    }
+
     /// Whether an error has touched `class` or a supertype, so that another about it could be an echo. A sum has
     /// the components that its members share, so theirs count too.
     pub(super) fn is_doubtful(&self, class: ClassId) -> bool {
@@ -110,7 +116,7 @@ impl Classes {
                 || self[class].is_sum && self.ids().any(|it| self.is_a(it, class) && is_touched(it)))
     }
 
-    pub(super) fn unknown(&self, span: Span, name: &str) -> Diagnostic {
+    pub(crate) fn unknown(&self, span: Span, name: &str) -> Diagnostic {
         Diagnostic::new(span, format!("the grammar has no class `{name}`"))
             .suggest(name, self.by_name.keys().map(String::as_str))
     }
@@ -121,7 +127,7 @@ impl Classes {
     }
 
     /// The class with this name in the grammar.
-    pub(super) fn named(&self, name: &str) -> Option<ClassId> {
+    pub(crate) fn named(&self, name: &str) -> Option<ClassId> {
         let spellings =
             std::iter::successors(Some(crate::names::type_name(name)), |rust| Some(format!("{rust}_")));
         spellings
@@ -148,7 +154,7 @@ impl Classes {
     /// an abstract class. For each, that of each concrete class.
     pub fn shared(&self, class: ClassId) -> Vec<Vec<ComponentId>> {
         let first = self.concrete(class).next().into_iter().flat_map(|first| &self[first].components);
-        let candidates = first.map(|&it| &self[it]).filter(|it| {
+        let candidates = first.filter(|&&it| Some(it) != self.span).map(|&it| &self[it]).filter(|it| {
             self[class].is_sum || it.marks.is_field && self.component(class, &it.rust).is_none()
         });
         let in_all = |component: &Component| {
@@ -192,6 +198,12 @@ impl Classes {
     /// Whether `class` is `other` or a subtype of it.
     pub fn is_a(&self, class: ClassId, other: ClassId) -> bool {
         self[class].supertypes.contains(&other)
+    }
+
+    /// The most specific type that all of `classes` have, unless there are none.
+    pub(crate) fn common_type(&self, classes: impl Iterator<Item = ClassId> + Clone) -> Option<ClassId> {
+        let mut above = self[classes.clone().next()?].supertypes.iter().copied();
+        above.find(|&ty| !self[ty].is_interface && classes.clone().all(|class| self.is_a(class, ty)))
     }
 
     /// Whether a node can be of both classes.

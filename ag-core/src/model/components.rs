@@ -11,6 +11,9 @@ use crate::syntax::grammar::{self, Count, File, Form, Marks, Name};
 
 impl<'f> Declarer<'_, 'f> {
     pub(super) fn add_all_components(&mut self, files: &'f [File]) {
+        if let Some(span) = files.iter().find_map(|file| file.spans) {
+            self.classes.add_span(span, self.errors);
+        }
         let mut fields = BTreeMap::<ClassId, Vec<&grammar::Component>>::new();
         for (class, field) in files.iter().flat_map(|file| &file.fields) {
             let class = self.find(class);
@@ -44,7 +47,7 @@ impl<'f> Declarer<'_, 'f> {
                 self.refuse(id, None);
                 continue;
             };
-            let this = match inherited.get(text) {
+            let this = match inherited.get(text).filter(|&&it| Some(it) != self.classes.span) {
                 Some(&again) => {
                     self.refuse_change(id, component, &content, again);
                     [&mut stored, &mut computed]
@@ -135,6 +138,14 @@ impl<'f> Declarer<'_, 'f> {
 }
 
 impl Classes {
+    fn add_span(&mut self, span: Span, errors: &mut Vec<Diagnostic>) {
+        let (name, rust, content) = ("Span".into(), "span".into(), Content::Token(TokenType::Span));
+        let (owner, marks) = (Self::TOP, Marks { is_source: true, is_field: true, ..Marks::default() });
+        let component = Component { name, rust, span, owner, content, marks, is_stored: true, first_place: 0 };
+        self.span = Some(self.add_component(component, errors));
+        self.classes[owner.0].components.extend(self.span);
+    }
+
     /// Adds an NTA that an aspect declares to `owner` and all its subtypes.
     pub(super) fn add_nta(
         &mut self,

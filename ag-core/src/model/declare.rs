@@ -33,8 +33,9 @@ pub(super) fn classes(
     let all = || written.iter().copied().chain(&predefined);
     let spellings =
         names::distinct(all().map(|class| class.name.text.as_str()).chain([TOP]), names::type_name);
+    let declared = Vec::from_iter(files.iter().flat_map(|file| &file.interfaces).cloned());
     let spelt = spellings.iter().map(|(name, rust)| (rust.clone(), (*name).to_owned())).collect();
-    let interfaces = interfaces::as_sums(aspects, &spelt, &mut doubtful, errors);
+    let interfaces = interfaces::as_sums(declared, aspects, &spelt, &mut doubtful, errors);
     let hierarchy = Hierarchy::new(all().collect(), &interfaces, &mut doubtful, errors)?;
 
     let concrete = all().filter(|class| !class.is_abstract).map(|class| class.name.text.as_str());

@@ -11,8 +11,9 @@ use crate::source::FileId;
 use crate::syntax::aspect::ItemKind;
 use crate::syntax::grammar::{Class, Name};
 
-/// `spelt` gives the name in the grammar for that in Rust. An item with an error makes its names `doubtful`.
+/// Adds them to `sums`. `spelt` gives the name in the grammar for that in Rust. An item with an error makes its names `doubtful`.
 pub(super) fn as_sums(
+    mut sums: Vec<Class>,
     aspects: &[Aspect<'_>],
     spelt: &BTreeMap<String, String>,
     doubtful: &mut BTreeSet<String>,
@@ -24,8 +25,7 @@ pub(super) fn as_sums(
     };
     let items = || aspects.iter().flat_map(|aspect| aspect.items.iter().map(|&item| (aspect.file, item)));
     let declared = items().filter(|(_, item)| matches!(item.kind, ItemKind::Interface(_)));
-    let mut sums: Vec<Class> =
-        declared.map(|(file, item)| Class::sum(name(file, &item.class), Vec::new())).collect();
+    sums.extend(declared.map(|(file, item)| Class::sum(name(file, &item.class), Vec::new())));
     let positions: BTreeMap<String, usize> =
         sums.iter().enumerate().rev().map(|(at, sum)| (sum.name.text.clone(), at)).collect();
     let mut faulty = Vec::new();

@@ -10,6 +10,7 @@ use crate::syntax::grammar::JavaType;
 pub enum TokenType {
     Text,
     Symbol,
+    Span,
     /// The name of a Rust primitive.
     Primitive(&'static str),
     List(Box<TokenType>),
@@ -94,6 +95,7 @@ impl TokenType {
         let name = match self {
             Self::Text => "::std::string::String",
             Self::Symbol => "::ag_runtime::Symbol",
+            Self::Span => "::ag_runtime::Span",
             Self::Primitive(name) => return format!("::core::primitive::{name}"),
             Self::List(_) => "::std::vec::Vec",
             Self::Set(_) => "::std::collections::HashSet",
@@ -123,13 +125,26 @@ impl TokenType {
     /// Its type arguments.
     pub fn parts(&self) -> &[Self] {
         match self {
-            Self::Text | Self::Symbol | Self::Primitive(_) | Self::Reference(_) => &[],
+            Self::Text | Self::Symbol | Self::Span | Self::Primitive(_) | Self::Reference(_) => &[],
             Self::List(part) | Self::Set(part) | Self::SortedSet(part) | Self::Optional(part) => {
                 from_ref(part)
             }
             Self::Map(parts) | Self::SortedMap(parts) => &parts[..],
             Self::Named(_, parts) => parts,
         }
+    }
+
+    /// What a parser fills it with piece by piece, unless it takes one piece of text as a whole, as bytes do.
+    pub fn element(&self) -> Option<&Self> {
+        match self {
+            _ if self.is_bytes() => None,
+            Self::List(part) | Self::Set(part) | Self::SortedSet(part) | Self::Optional(part) => Some(part),
+            _ => None,
+        }
+    }
+
+    pub fn is_bytes(&self) -> bool {
+        matches!(self, Self::List(part) if **part == Self::Primitive("u8"))
     }
 
     /// Whether a value of this type can name a node.

@@ -1,7 +1,7 @@
 //! Reads JastAdd's abstract grammars, with our additions for what only `.parseq` could say.
 //!
 //! ```text
-//! file      = ((class | sum | "region" NAME | "modification" "counts" ":" NAME ("," NAME)*) ";")*
+//! file      = ((class | sum | "region" NAME | "keep" "spans" | "modification" "counts" ":" NAME ("," NAME)*) ";")*
 //! class     = "abstract"? NAME (":" NAME)? ("::=" component*)?
 //! sum       = NAME "=" NAME ("|" NAME)*
 //! component = marks (plain | "/" plain "/")
@@ -42,6 +42,10 @@ impl Parser<'_> {
         let (start, counted) = (*self, self.counted_classes()?);
         if !counted.is_empty() {
             file.counted.extend(counted);
+            return self.end(&start, "`;`");
+        }
+        if self.eat_phrase(&["keep", "spans"]) {
+            file.spans = Some(self.since(start.position()));
             return self.end(&start, "`;`");
         }
         let mut name = self.name("a class")?;
@@ -90,9 +94,7 @@ impl Parser<'_> {
         Err(if self.begins_line(start) { self.missing_semicolon() } else { self.expected(expected) })
     }
 
-    fn missing_semicolon(&self) -> Diagnostic {
-        Diagnostic::new(self.gap(), "expected `;` before the next declaration")
-    }
+    
 
     /// Skips the rest of the faulty declaration at `start`: past its `;`, or to where the next one begins.
     fn skip_declaration(&mut self, start: Self) {

@@ -1,14 +1,15 @@
 //! What a grammar file says, in whichever format.
 
 use super::java::{Parser, Token};
-use super::{ast, parseq};
+use super::{ast, concrete, parseq};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Sources, Span};
 
-/// Reads one file. Its first word tells its format, as some projects name both kinds `.ast`.
+/// Reads one file. The first word of an abstract grammar tells its format, as some projects name both kinds `.ast`.
 pub fn parse(sources: &Sources, file: FileId, errors: &mut Vec<Diagnostic>) -> File {
     match Parser::new(sources, file, errors) {
         None => File::default(),
+        Some(parser) if sources[file].path.ends_with(".syntax") => concrete::parse(parser, errors),
         Some(parser) if parser.token == Token::Word("package") || sources[file].path.ends_with(".parseq") => {
             parseq::parse(parser, errors)
         }
@@ -19,6 +20,11 @@ pub fn parse(sources: &Sources, file: FileId, errors: &mut Vec<Diagnostic>) -> F
 #[derive(Default)]
 pub struct File {
     pub classes: Vec<Class>,
+    /// Sums that aspects may add classes to.
+    pub interfaces: Vec<Class>,
+    pub syntax: Option<concrete::Syntax>,
+    /// What gives every node a span.
+    pub spans: Option<Span>,
     pub regions: Vec<Name>,
     /// The classes that count their modifications.
     pub counted: Vec<Name>,
@@ -37,6 +43,7 @@ pub struct Name {
     pub span: Span,
 }
 
+#[derive(Clone)]
 pub struct Class {
     pub name: Name,
     pub is_abstract: bool,
@@ -56,6 +63,7 @@ impl Class {
     }
 }
 
+#[derive(Clone)]
 pub struct Component {
     pub name: Name,
     pub form: Form,
@@ -75,6 +83,7 @@ pub struct Marks {
     pub is_nullable: bool,
 }
 
+#[derive(Clone)]
 pub enum Form {
     Children(Count, Name),
     /// A token with no type written is a string.
@@ -89,6 +98,7 @@ pub enum Count {
     List,
 }
 
+#[derive(Clone)]
 pub enum JavaType {
     /// The dotted name, and the type arguments. A wildcard stands as its bound, or as `Object`.
     Named(Vec<String>, Vec<JavaType>),

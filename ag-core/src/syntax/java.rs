@@ -1,4 +1,4 @@
-//! The words, comments, annotations and Java types that both grammar formats are made of.
+//! The words, comments, annotations and Java types that the grammar formats are made of.
 //!
 //! ```text
 //! marks    = ("@" NAME)*
@@ -8,6 +8,7 @@
 //! ```
 
 use std::fmt;
+use std::ops::Range;
 
 use super::grammar::{JavaType, Marks, Name};
 use crate::diagnostic::Diagnostic;
@@ -107,6 +108,40 @@ impl<'s> Parser<'s> {
     /// The empty place after the previous token.
     pub fn gap(&self) -> Span {
         self.file.span(self.last_end..self.last_end)
+    }
+
+    pub fn missing_semicolon(&self) -> Diagnostic {
+        Diagnostic::new(self.gap(), "expected `;` before the next declaration")
+    }
+
+    /// From `start` to the end of the previous token.
+    pub fn since(&self, start: usize) -> Span {
+        self.file.span(start..self.last_end)
+    }
+
+    /// The text from the current token on.
+    pub fn rest(&self) -> &'s str {
+        &self.text[self.start..]
+    }
+
+    /// The place of these bytes of the rest.
+    pub fn part(&self, bytes: Range<usize>) -> Span {
+        self.file.span(self.start + bytes.start..self.start + bytes.end)
+    }
+
+    /// Passes so many bytes of the rest, as one token.
+    pub fn take(&mut self, length: usize) {
+        self.end = self.start + length;
+        self.advance();
+    }
+
+    /// Takes these signs, if they come next with nothing between them.
+    pub fn eat_signs(&mut self, signs: &str) -> bool {
+        self.rest().starts_with(signs).then(|| self.take(signs.len())).is_some()
+    }
+
+    pub fn is_unindented(&self) -> bool {
+        self.indentation == Some(0)
     }
 
     /// Takes these words and signs, if they all come next.

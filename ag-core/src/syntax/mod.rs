@@ -2,6 +2,7 @@
 
 pub mod aspect;
 mod ast;
+pub mod concrete;
 pub mod grammar;
 mod java;
 pub mod modules;

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::atoms::{Target, Writer};
+use super::sources::Numbers;
 use super::{Snapshot, SnapshotError, classes_by_name};
 use crate::error::TreeError;
 use crate::schema::{ClassInfo, FieldInfo, Kind, TokenInfo};
@@ -94,6 +95,7 @@ impl<'t> Freezer<'t, '_> {
             waiting.extend(Holder::all(node).flat_map(|holder| self.children(holder, scope)).rev());
         }
         let (mut positions, mut writer) = (None::<FxHashMap<u32, usize>>, Writer::default());
+        let mut sources = Numbers::default();
         for &node in &nodes {
             writer.number(self.numbers[usize::from(node.class())]);
             for holder in Holder::all(node)
@@ -101,8 +103,9 @@ impl<'t> Freezer<'t, '_> {
             {
                 writer.number(self.children(holder, scope).count());
             }
+            let mut span = (scope == Scope::Whole).then(|| sources.encode(node)).flatten();
             for token in node.info().tokens.iter().filter(|token| wants(scope, &token.field)) {
-                writer.datum(node.try_datum(token)?.try_map_nodes(&mut |id| {
+                writer.datum(span.take().map_or_else(|| node.try_datum(token), Ok)?.try_map_nodes(&mut |id| {
                     let target = match node.target(id, 0) {
                         Ok(target) => target,
                         Err(error @ TreeError::Outside { .. }) => return Err(error.into()),

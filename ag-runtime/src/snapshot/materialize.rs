@@ -7,10 +7,12 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::atoms::{Reader, Target};
+use super::sources::{Sources, set_span};
 use super::{MEANING, Snapshot, SnapshotError, classes_by_name, schema_hash};
 use crate::codec::Blank;
 use crate::schema::{Kind, Schema};
-use crate::token::Datum;
+use crate::text::span::Span;
+use crate::token::{Datum, Token};
 use crate::tree::Tree;
 use crate::tree::handle::{AnyId, Id, New};
 use crate::tree::node::{Class, Grammar};
@@ -60,6 +62,12 @@ impl<G: Grammar> Tree<G> {
             .into_iter()
             .map(|datum| datum.try_map_nodes(&mut locate))
             .collect::<Result<Vec<_>, _>>()?;
+        let (mut sources, mut spans, mut first) = (Sources::default(), Vec::new(), 0);
+        for &class in frozen.classes.iter().filter(|_| G::SCHEMA.has_spans) {
+            let span = sources.decode(std::mem::replace(&mut tokens[first], Span::default().encode()));
+            spans.push(span.ok_or(SnapshotError::Damaged)?);
+            first += G::SCHEMA.class(class).tokens.len();
+        }
         // Backwards through the preorder, a node's children are the last ones finished, the first on top.
         let mut finished = Vec::new();
         for (blank, &class) in blanks.into_iter().zip(&frozen.classes).rev() {
@@ -67,11 +75,9 @@ impl<G: Grammar> Tree<G> {
             let counts = frozen.counts.split_off(frozen.counts.len() - info.children.len());
             let mut children = finished.split_off(finished.len() - counts.iter().sum::<usize>());
             children.reverse();
-            finished.push(blank.finish(
-                &counts,
-                &children,
-                tokens.split_off(tokens.len() - info.tokens.len()),
-            )?);
+            let node = blank.finish(&counts, &children, tokens.split_off(tokens.len() - info.tokens.len()))?;
+            spans.pop().into_iter().for_each(|span| set_span(New::<G>::own(AnyId::of(node)), edit.core, span));
+            finished.push(node);
         }
         Ok(New::own(AnyId::of(finished[0])))
     }

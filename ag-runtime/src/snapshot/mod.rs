@@ -20,6 +20,7 @@
 mod atoms;
 mod freeze;
 mod materialize;
+mod sources;
 
 use std::fmt::{self, Write};
 use std::ops::Range;

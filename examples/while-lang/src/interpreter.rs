@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use ag_runtime::Symbol;
+use ag_runtime::{Span, Symbol};
 
 use crate::ast::*;
 use crate::stack::nested;
 
 /// Why a run has no final state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
     /// A divisor was zero.
     #[error("division by zero")]
     DivisionByZero {
-        /// Where the `/` is, in bytes from the start of the text.
-        offset: usize,
+        /// Where the `/` is.
+        span: Span,
     },
     /// The program needs more steps than it was given, or never ends.
     #[error("the program has not ended within the step limit of {limit}")]
@@ -83,7 +83,7 @@ impl Machine {
             case::AExpr::NumLitExpr(it) => Ok(it.value()),
             case::AExpr::ABinaryExpr(it) => nested(|| {
                 let result = it.op().apply(self.number(it.left())?, self.number(it.right())?);
-                result.ok_or(Failure::DivisionByZero { offset: it.op().offset() })
+                result.ok_or_else(|| Failure::DivisionByZero { span: it.op().span().clone() })
             }),
         }
     }

@@ -1,7 +1,11 @@
 //! Numbers the blocks in the order of the text, and checks the labels that are written there.
 
+use ag_runtime::Diagnostic;
+
 use crate::ast::*;
-use crate::source::{Diagnostic, abridge};
+
+/// How many digits of a label are quoted.
+const MOST_DIGITS: usize = 30;
 
 ag_runtime::aspect! {
     aspect labels;
@@ -35,7 +39,7 @@ fn number_after(s: &S) -> usize {
 }
 
 fn misnumbered(label: &NumLabel) -> Diagnostic {
-    let (written, counted) = (abridge(label.num()), label.number());
-    let message = format!("this is block {counted} in the order of the text, but its label says {written}");
-    Diagnostic { offset: label.offset(), message }
+        let (written, dots) = (label.num(), if label.num().len() > MOST_DIGITS { "..." } else { "" });
+    let place = format!("this is block {} in the order of the text", label.number());
+    Diagnostic::new(label.span(), format!("{place}, but its label says {written:.MOST_DIGITS$}{dots}"))
 }

@@ -14,7 +14,7 @@
 
 /// The tree, whose attributes are methods of its nodes.
 pub mod ast {
-    ag_runtime::grammar!("while.ast");
+    ag_runtime::grammar!("while.ast", "while.syntax");
 }
 
 pub mod analyses;
@@ -28,7 +28,6 @@ mod pretty;
 pub mod report;
 pub mod sets;
 mod slots;
-pub mod source;
 mod stack;
 pub mod syntax;
 pub mod text;

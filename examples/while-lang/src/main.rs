@@ -2,19 +2,18 @@
 #![forbid(unsafe_code)]
 
 use std::error::Error;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use ag_runtime::Symbol;
+use ag_runtime::{Diagnostic, Source, Symbol};
 use clap::{Parser, ValueEnum};
 use while_lang::analyses;
 use while_lang::ast::Program;
 use while_lang::interpreter::{self, Failure};
 use while_lang::optimize::optimize;
 use while_lang::report::{json, svg, tables};
-use while_lang::source::{Diagnostic, Source};
 use while_lang::syntax::{is_name, parse};
 
 /// One missing block makes every later label wrong, so a longer list would say no more.
@@ -85,8 +84,8 @@ fn run(command: &Command) -> Result<(), Box<dyn Error>> {
     | Command::Fmt { file }
     | Command::Run { file, .. }
     | Command::Optimize { file }) = command;
-    let source = Source::read(file)?;
-    let (mut tree, root) = parse(source.text()).map_err(|error| source.render(&error))?;
+    let source = read(file).map_err(|cause| format!("{}: cannot read the file: {cause}", file.display()))?;
+    let (mut tree, root) = parse(&source).map_err(|errors| list(&source, &errors))?;
     let errors = tree.eval(root, |program| program.errors())?;
     if !errors.is_empty() {
         return Err(list(&source, errors).into());
@@ -102,6 +101,14 @@ fn run(command: &Command) -> Result<(), Box<dyn Error>> {
         }
         _ => Ok(()),
     }
+}
+
+fn read(file: &Path) -> io::Result<Source> {
+    if file != "-" {
+        return Source::read(file);
+    }
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes).map(|_| Source::new("<stdin>", bytes))
 }
 
 /// The outer error is the program's, and the inner one is that of standard output.
@@ -133,15 +140,13 @@ fn binding(argument: &str) -> Result<(Symbol, i64), String> {
 
 fn explain(source: &Source, failure: Failure) -> String {
     match failure {
-        Failure::DivisionByZero { offset } => {
-            source.render(&Diagnostic { offset, message: failure.to_string() })
-        }
+        Failure::DivisionByZero { ref span } => Diagnostic::new(span, failure.to_string()).to_string(),
         Failure::OutOfSteps { .. } => format!("{}: {failure}; --steps raises the limit", source.name()),
     }
 }
 
 fn list(source: &Source, errors: &[Diagnostic]) -> String {
-    let mut lines: Vec<String> = errors.iter().take(MOST_ERRORS).map(|error| source.render(error)).collect();
+    let mut lines: Vec<String> = errors.iter().take(MOST_ERRORS).map(Diagnostic::to_string).collect();
     if errors.len() > MOST_ERRORS {
         lines.push(format!("{}: and {} more", source.name(), errors.len() - MOST_ERRORS));
     }

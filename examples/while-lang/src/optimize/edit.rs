@@ -64,7 +64,7 @@ fn hoist<T: Class<Grammar = ASTNode, Sort = T>>(tree: &mut Tree<ASTNode>, id: Id
 /// There is no unary minus. `0 - 9223372036854775808` is right too, as both steps wrap.
 fn number(b: Builder<'_>, value: i64) -> New<AExpr> {
     let magnitude = b.num_lit_expr(value.unsigned_abs().to_string());
-    if value < 0 { b.a_binary_expr(b.num_lit_expr("0"), b.op_a("-", 0), magnitude) } else { magnitude }
+    if value < 0 { b.a_binary_expr(b.num_lit_expr("0"), b.op_a("-"), magnitude) } else { magnitude }
 }
 
 fn skip(b: Builder<'_>) -> New<S> {

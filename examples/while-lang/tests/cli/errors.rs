@@ -44,10 +44,10 @@ fn a_label_does_not_wrap_round_to_the_right_number() {
     check(
         "[skip]^340282366920938463463374607431768211457",
         expect![[r#"
-        <stdin>:1:8: this is block 1 in the order of the text, but its label says 340282366920938463463374607431...
-          [skip]^340282366920938463463374607431768211457
-                 ^
-    "#]],
+            <stdin>:1:8: this is block 1 in the order of the text, but its label says 340282366920938463463374607431...
+              [skip]^340282366920938463463374607431768211457
+                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+        "#]],
     );
 }
 
@@ -56,10 +56,13 @@ fn a_long_line_is_clipped_round_the_error() {
     check(
         format!("{0}é{0}", "skip; ".repeat(1000)),
         expect![[r#"
-        <stdin>:1:6001: unexpected character U+00E9; outside comments a program is plain ASCII
-          ...skip; skip; skip; skip; skip; skip; skip; skip; skip; skip; éskip; skip; skip; skip; skip; skip; skip; skip; skip; skip;...
-                                                                         ^
-    "#]],
+            <stdin>:1:6001: unexpected character `é` (U+00E9)
+              ...skip; skip; skip; skip; skip; skip; skip; skip; skip; skip; éskip; skip; skip; skip; skip; skip; skip; skip; skip; skip;...
+                                                                             ^
+            <stdin>:1:12001: expected a statement, found the end of the text
+              ... skip; skip; skip; skip; skip; skip; skip; skip; skip; skip; 
+                                                                             ^
+        "#]],
     );
 }
 
@@ -68,17 +71,17 @@ fn kinds_are_checked_inside_parentheses() {
     check(
         "while ((a < b)) + 1 < c do skip",
         expect![[r#"
-        <stdin>:1:7: expected an arithmetic expression, found a boolean one
-          while ((a < b)) + 1 < c do skip
-                ^
-    "#]],
+            <stdin>:1:17: expected an operator or `do`, found `+`
+              while ((a < b)) + 1 < c do skip
+                              ^
+        "#]],
     );
     check(
         "while not (a) do skip",
         expect![[r#"
-        <stdin>:1:11: expected a boolean expression, found an arithmetic one
-          while not (a) do skip
-                    ^
-    "#]],
+            <stdin>:1:15: expected an operator or a comparison, found the keyword `do`
+              while not (a) do skip
+                            ^^
+        "#]],
     );
 }

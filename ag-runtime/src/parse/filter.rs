@@ -1,0 +1,35 @@
+//! Lets a user's function change the tokens before they are parsed.
+
+use std::ops::Range;
+
+use ag_parser::{END, Kind, Stretch, Tokens};
+use rustc_hash::FxHashMap;
+
+use super::Syntax;
+
+/// A token, as a `filter` gets and returns it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lexeme {
+    /// The token's name, or else its literal or regular expression. Text that is no token has the empty name.
+    pub name: &'static str,
+    /// Its bytes. They may be none, but must not begin before those of the token before it end.
+    pub range: Range<usize>,
+}
+
+impl Syntax {
+    pub(super) fn apply(&self, filter: fn(&str, Vec<Lexeme>) -> Vec<Lexeme>, text: &str, tokens: &mut Tokens) {
+        let all = tokens.kinds.drain(..).zip(tokens.stretches.drain(..));
+        let all = all.map(|(kind, at)| Lexeme { name: self.kinds[usize::from(kind)].name, range: at.range() });
+        let kinds = FxHashMap::<_, Kind>::from_iter(self.kinds.iter().map(|it| it.name).zip(0..));
+        // A literal may read like the name of a token, but is another string in memory.
+        let own = FxHashMap::<_, Kind>::from_iter(self.kinds.iter().map(|it| std::ptr::from_ref(it.name)).zip(0..));
+        let mut end = 0;
+        for Lexeme { name, range } in filter(text, all.collect()) {
+            let kind = own.get(&std::ptr::from_ref(name)).or(kinds.get(name)).filter(|&&kind| kind != END);
+            let kind = kind.unwrap_or_else(|| panic!("the filter has made a token `{name}`, which the syntax lacks"));
+            let is_in_order = std::mem::replace(&mut end, range.end) <= range.start && text.get(range.clone()).is_some();
+            assert!(is_in_order, "the filter has put `{name}` at {range:?}, out of order or outside the text");
+            tokens.push(*kind, Stretch::new(range));
+        }
+    }
+}

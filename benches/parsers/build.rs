@@ -1,0 +1,4 @@
+fn main() {
+    lalrpop::process_src().expect("the grammars are sound");
+    ag_codegen::build();
+}
