@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use crate::machine::State;
+use crate::interpreter::State;
 use crate::program::{Address, Op, Program};
 use crate::{END, INVALID, Kind, MISSING};
 
@@ -35,13 +35,13 @@ impl<'p> Completions<'p> {
     fn weigh(&self, address: Address) -> u32 {
         let then = |weight: u32| self.from(address + 1).saturating_add(weight);
         match self.program.ops[usize::from(address)] {
-            Op::Take(MISSING, _) => then(TOKEN - 1),
-            Op::Take(..) | Op::Advance(_) => then(TOKEN),
+            Op::Take(MISSING) => then(TOKEN - 1),
+            Op::Take(_) | Op::Advance => then(TOKEN),
             Op::Switch(row) => self.from(self.best(row).1),
             Op::Jump(to) | Op::Again(to) | Op::Unless(to) => self.from(to),
             Op::Call(routine, _) => then(self.from(routine)),
-            Op::Try(other) => then(0).min(self.from(other)),
-            Op::Pass | Op::Commit | Op::Emit(_) | Op::Resume => then(0),
+            Op::Try(other) | Op::TryIfNested(other) => then(0).min(self.from(other)),
+            Op::Commit | Op::Emit(_) | Op::Resume => then(0),
             Op::Return | Op::Accept => 0,
             Op::Fail | Op::Refuse => u32::MAX,
         }
@@ -61,14 +61,14 @@ impl<'p> Completions<'p> {
                 let op = self.program.ops[usize::from(next)];
                 next += 1;
                 match op {
-                    Op::Take(kind, _) => return Some(kind),
-                    Op::Advance(_) => return Some(chosen),
+                    Op::Take(kind) => return Some(kind),
+                    Op::Advance => return Some(chosen),
                     Op::Switch(row) => (chosen, next) = self.best(row),
-                    Op::Try(to) if self.from(next) <= self.from(to) => {}
-                    Op::Jump(to) | Op::Again(to) | Op::Unless(to) | Op::Try(to) => next = to,
+                    Op::Try(to) | Op::TryIfNested(to) if self.from(next) <= self.from(to) => {}
+                    Op::Jump(to) | Op::Again(to) | Op::Unless(to) | Op::Try(to) | Op::TryIfNested(to) => next = to,
                     Op::Call(routine, _) => inner.push(std::mem::replace(&mut next, routine)),
                     Op::Return => next = inner.pop().or_else(|| outer.next())?,
-                    Op::Pass | Op::Commit | Op::Emit(_) | Op::Resume => {}
+                    Op::Commit | Op::Emit(_) | Op::Resume => {}
                     Op::Accept | Op::Fail | Op::Refuse => break,
                 }
             }

@@ -6,6 +6,7 @@
 #![allow(missing_docs, reason = "fields of the tables are documented where a name is not enough")]
 
 mod completion;
+mod interpreter;
 mod lexer;
 mod machine;
 mod memo;
@@ -13,8 +14,7 @@ mod program;
 mod repair;
 
 pub use crate::lexer::{Comment, Lexicon, Move, Role, Stretch, Tokens};
-pub use crate::machine::run;
-pub use crate::memo::{Event, Events};
+pub use crate::machine::{Machine, Sink};
 pub use crate::program::{Address, Op, Program, Step};
 pub use crate::repair::{Fault, Remedy, first_fault, repair};
 

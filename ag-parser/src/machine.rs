@@ -1,32 +1,31 @@
-//! Runs a program on tokens. Its stack is on the heap, so the input may nest to any depth.
+//! What each instruction does. Generated code calls these in line, and the interpreter one by one.
+//!
+//! The stack is on the heap, so the input may nest to any depth. Steps go straight to the sink, unless a guard is
+//! open: then they are recorded, and passed on when the last guard closes.
 
 use crate::Kind;
-use crate::memo::{Call, Entry, Events, Memo};
-use crate::program::{Address, Op, Program, Step};
+use crate::memo::{Call, Events, Memo};
+use crate::program::{Address, Program, Step};
 
 /// A call that makes more calls than this is remembered, if a guard may bring the parse back to it.
 const MOST_REPEATED: u32 = 16;
-/// How many ways of coming to one token a watch keeps.
-const MOST_ARRIVALS: usize = 4;
 
 /// Frames that are no calls have these for their routine. They are addresses of the prelude.
 pub(crate) const TRY: Address = 0;
 pub(crate) const PASS: Address = 1;
 const UNLESS: Address = 2;
 
-/// The steps that build the tree of `kinds`, if the program at `entry` accepts them.
-pub fn run(program: &Program<'_>, entry: Address, kinds: &[Kind]) -> Option<Events> {
-    let mut events = Events::default();
-    events.main.reserve(kinds.len());
-    State::new(entry).run::<true>(program, kinds, &mut events, None).ok().map(|()| events)
+/// Takes the steps of a parse, each with the number of tokens before it.
+pub trait Sink {
+    const WANTS_STEPS: bool = true;
+
+    fn take(&mut self, step: Step, position: u32);
 }
 
-/// All that decides how a parse goes on. It is never in a lookahead.
-#[derive(Clone)]
-pub(crate) struct State {
-    pub next: Address,
-    pub position: usize,
-    pub frames: Vec<Frame>,
+impl Sink for () {
+    const WANTS_STEPS: bool = false;
+
+    fn take(&mut self, _: Step, _: u32) {}
 }
 
 #[derive(Clone, Copy)]
@@ -45,191 +44,186 @@ impl Frame {
     }
 }
 
-/// Records what happens at one token.
-#[derive(Default)]
-pub(crate) struct Watch {
-    pub position: usize,
-    /// The first few states in which the parse has come to it. Nothing before the first has seen the token.
-    pub arrivals: Vec<State>,
-    pub expected: Vec<u16>,
-    is_there: bool,
-    /// Above this many frames the parse is in a rule with a label, which speaks for all in it.
-    labelled: Option<usize>,
+/// A method that gives an address gives that of the next instruction.
+pub struct Machine<'m, S> {
+    pub sink: S,
+    kinds: &'m [Kind],
+    pub(crate) position: usize,
+    pub(crate) frames: Vec<Frame>,
+    /// How many guards are open, and how many of them are lookaheads.
+    guards: usize,
+    pub(crate) lookaheads: usize,
+    /// How many there have been, with one for all those within a call that is remembered.
+    calls: u32,
+    /// The farthest token at which anything has failed.
+    pub(crate) farthest: usize,
+    memo: Memo,
+    events: Events,
 }
 
-impl Watch {
-    pub fn new(position: usize) -> Self {
-        Self { position, ..Self::default() }
+impl<'m, S: Sink> Machine<'m, S> {
+    pub fn new(kinds: &'m [Kind], sink: S) -> Self {
+        Self::resumed(kinds, sink, 0, Vec::with_capacity(64))
     }
 
-    fn see(&mut self, program: &Program<'_>, next: Address, position: usize, frames: &[Frame]) {
-        let was_there = std::mem::replace(&mut self.is_there, position == self.position);
-        self.labelled.take_if(|depth| frames.len() <= *depth);
-        if !self.is_there || self.labelled.is_some() {
-            return;
+    pub(crate) fn resumed(kinds: &'m [Kind], sink: S, position: usize, frames: Vec<Frame>) -> Self {
+        let (guards, (memo, events)) = (frames.iter().filter(|it| it.routine == TRY).count(), Default::default());
+        Self { sink, kinds, position, frames, guards, lookaheads: 0, calls: 0, farthest: position, memo, events }
+    }
+
+    #[inline(always)]
+    pub fn kind(&self) -> Kind {
+        self.kinds[self.position]
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self) {
+        self.position += 1;
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn emit(&mut self, step: Step) {
+        self.emit_at(step, self.position as u32);
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn emit_at(&mut self, step: Step, position: u32) {
+        if self.guards == 0 {
+            self.sink.take(step, position);
+        } else if S::WANTS_STEPS {
+            self.events.push(step, position);
         }
-        if !was_there && self.arrivals.len() < MOST_ARRIVALS {
-            self.arrivals.push(State { next, position, frames: frames.to_vec() });
+    }
+
+    #[inline]
+    pub fn resume(&mut self) {
+        if S::WANTS_STEPS {
+            self.emit_at(Step::Reopen, self.frames.last().expect("a routine is running").position);
         }
-        let op = program.ops[usize::from(next)];
-        let wanted = match &op {
-            Op::Take(kind, _) => std::slice::from_ref(kind),
-            Op::Switch(row) => program.expected[usize::from(*row)],
-            Op::Call(_, label @ 1..) => {
-                self.labelled = Some(frames.len());
-                std::slice::from_ref(label)
-            }
-            _ => &[],
+    }
+
+    #[inline]
+    fn push(&mut self, routine: Address, back: Address) {
+        let (position, events) = (self.position as u32, self.events.len());
+        self.frames.push(Frame { routine, back, position, events, calls: self.calls });
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Frame {
+        self.frames.pop().expect("a frame has been pushed")
+    }
+
+    fn key(&self, routine: Address, position: u32) -> Call {
+        Call { routine, position, is_quiet: self.lookaheads > 0 }
+    }
+
+    /// It is `None` if the routine is to run.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn call(&mut self, routine: Address, back: Address) -> Option<Address> {
+        self.calls = self.calls.wrapping_add(1);
+        let known = (self.position < self.memo.frontier).then(|| self.recall(routine, back)).flatten();
+        if known.is_none() {
+            self.push(routine, back);
+        }
+        known
+    }
+
+    #[inline(never)]
+    fn recall(&mut self, routine: Address, back: Address) -> Option<Address> {
+        let Some((end, steps)) = self.memo.get(self.key(routine, self.position as u32))? else {
+            return Some(Program::FAIL);
         };
-        for wanted in wanted {
-            self.expected.extend((!self.expected.contains(wanted)).then_some(wanted));
+        self.position = end as usize;
+        if S::WANTS_STEPS {
+            self.events.push_kept(steps);
+            self.flush();
+        }
+        Some(back)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn again(&mut self, head: Address) -> Option<Address> {
+        if self.guards == 0 { None } else { self.call(head, Program::RETURN) }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn leave(&mut self) -> Address {
+        let frame = self.pop();
+        if self.guards > 0 && self.is_costly(&frame) {
+            self.remember(frame, true);
+        }
+        frame.back
+    }
+
+    #[inline]
+    fn is_costly(&self, frame: &Frame) -> bool {
+        self.calls.wrapping_sub(frame.calls) >= MOST_REPEATED
+    }
+
+    #[inline(never)]
+    fn remember(&mut self, frame: Frame, has_succeeded: bool) {
+        let outcome = has_succeeded.then(|| (self.position as u32, if S::WANTS_STEPS { self.events.keep(frame.events) } else { 0 }));
+        self.memo.insert(self.key(frame.routine, frame.position), outcome);
+        self.calls = frame.calls;
+    }
+
+    #[inline]
+    pub fn guard(&mut self, back: Address) {
+        self.push(TRY, back);
+        self.guards += 1;
+    }
+
+    #[inline]
+    pub fn guard_if_nested(&mut self, back: Address) {
+        if self.guards > 0 { self.guard(back) } else { self.push(PASS, back) }
+    }
+
+    #[inline]
+    pub fn commit(&mut self) {
+        if self.pop().routine == TRY {
+            self.guards -= 1;
+            self.flush();
         }
     }
-}
 
-impl State {
-    pub fn new(entry: Address) -> Self {
-        Self { next: entry, position: 0, frames: Vec::with_capacity(64) }
+    #[inline(never)]
+    fn flush(&mut self) {
+        if self.guards == 0 && S::WANTS_STEPS {
+            self.events.drain(|step, position| self.sink.take(step, position));
+        }
     }
 
-    /// Whether the parse succeeds from here, or else the farthest token at which it has failed.
-    pub fn check(self, program: &Program<'_>, kinds: &[Kind], watch: Option<&mut Watch>) -> Result<(), usize> {
-        self.run::<false>(program, kinds, &mut Events::default(), watch)
+    #[inline]
+    pub fn unless(&mut self, back: Address) {
+        self.push(UNLESS, back);
+        (self.guards, self.lookaheads) = (self.guards + 1, self.lookaheads + 1);
     }
 
-    fn run<const RECORDS: bool>(
-        self,
-        program: &Program<'_>,
-        kinds: &[Kind],
-        events: &mut Events,
-        mut watch: Option<&mut Watch>,
-    ) -> Result<(), usize> {
-        let Self { mut next, mut position, mut frames } = self;
-        let (mut memo, mut farthest, mut calls) = (Memo::default(), position, 0_u32);
-        let (mut guards, mut lookaheads) = (frames.iter().filter(|it| it.routine == TRY).count(), 0);
+    /// A failure follows.
+    #[inline]
+    pub fn refuse(&mut self) {
+        self.position = self.pop().position as usize;
+        (self.guards, self.lookaheads) = (self.guards - 1, self.lookaheads - 1);
+    }
+
+    /// It is `None` if no guard is open, and so the parse has failed.
+    #[inline(never)]
+    pub fn fail(&mut self) -> Option<Address> {
+        if self.lookaheads == 0 {
+            self.farthest = self.farthest.max(self.position);
+        }
+        self.guards = self.guards.checked_sub(1)?;
         loop {
-            if !RECORDS && lookaheads == 0 {
-                watch.iter_mut().for_each(|watch| watch.see(program, next, position, &frames));
+            let frame = self.pop();
+            if let TRY | UNLESS = frame.routine {
+                self.position = frame.position as usize;
+                self.lookaheads -= usize::from(frame.routine == UNLESS);
+                self.events.truncate(frame.events);
+                return Some(frame.back);
             }
-            let op = program.ops[usize::from(next)];
-            next += 1;
-            let frame = |routine, back| Frame {
-                routine,
-                back,
-                position: position as u32,
-                events: events.main.len() as u32,
-                calls,
-            };
-            match op {
-                Op::Take(kind, _) if kinds[position] != kind => {}
-                Op::Take(_, step) | Op::Advance(step) => {
-                    position += 1;
-                    if RECORDS {
-                        events.main.push(Entry::Step(step, position as u32));
-                        events.main.truncate(events.main.len() - usize::from(step == Step::None));
-                    }
-                    continue;
-                }
-                Op::Switch(row) => {
-                    next = program.targets[usize::from(row) * program.kinds + usize::from(kinds[position])];
-                    continue;
-                }
-                Op::Again(head) if guards == 0 => {
-                    next = head;
-                    continue;
-                }
-                Op::Jump(to) => {
-                    next = to;
-                    continue;
-                }
-                Op::Call(routine, _) | Op::Again(routine) => {
-                    let back = if matches!(op, Op::Again(_)) { Program::RETURN } else { next };
-                    let call = Call { routine, position: position as u32, is_quiet: lookaheads > 0 };
-                    match (position < memo.frontier).then(|| memo.get(call)).flatten() {
-                        None => {
-                            frames.push(frame(routine, back));
-                            (next, calls) = (routine, calls.wrapping_add(1));
-                            continue;
-                        }
-                        Some(Some((end, steps))) => {
-                            events.main.extend(RECORDS.then_some(Entry::Call(steps)));
-                            (next, position, calls) = (back, end as usize, calls.wrapping_add(1));
-                            continue;
-                        }
-                        Some(None) => {}
-                    }
-                }
-                Op::Return => {
-                    let frame = frames.pop().expect("a routine has been called");
-                    next = frame.back;
-                    if guards > 0 && calls.wrapping_sub(frame.calls) > MOST_REPEATED {
-                        let steps = if RECORDS { events.keep(frame.events as usize) } else { 0 };
-                        memo.insert(frame.call(lookaheads), Some((position as u32, steps)));
-                        calls = frame.calls.wrapping_add(1);
-                    }
-                    continue;
-                }
-                Op::Try(back) => {
-                    frames.push(frame(TRY, back));
-                    guards += 1;
-                    continue;
-                }
-                Op::Pass => {
-                    frames.push(frame(PASS, 0));
-                    continue;
-                }
-                Op::Commit => {
-                    guards -= usize::from(frames.pop().is_some_and(|frame| frame.routine == TRY));
-                    continue;
-                }
-                Op::Unless(back) => {
-                    frames.push(frame(UNLESS, back));
-                    (guards, lookaheads) = (guards + 1, lookaheads + 1);
-                    continue;
-                }
-                Op::Refuse => {
-                    position = frames.pop().expect("a lookahead is open").position as usize;
-                    (guards, lookaheads) = (guards - 1, lookaheads - 1);
-                }
-                Op::Resume => {
-                    let start = frames.last().filter(|_| RECORDS).map(|frame| frame.position);
-                    events.main.extend(start.map(|start| Entry::Step(Step::Reopen, start)));
-                    continue;
-                }
-                Op::Fail => {}
-                Op::Accept => return Ok(()),
-                Op::Emit(step) => {
-                    if RECORDS {
-                        events.main.push(Entry::Step(step, position as u32));
-                    }
-                    continue;
-                }
-            }
-
-            if lookaheads == 0 {
-                farthest = farthest.max(position);
-            }
-            if guards == 0 {
-                return Err(farthest);
-            }
-            while let Some(frame) = frames.pop() {
-                if let TRY | UNLESS = frame.routine {
-                    (next, position) = (frame.back, frame.position as usize);
-                    (guards, lookaheads) = (guards - 1, lookaheads - usize::from(frame.routine == UNLESS));
-                    events.main.truncate(frame.events as usize);
-                    break;
-                }
-                if frame.is_call() && calls.wrapping_sub(frame.calls) > MOST_REPEATED {
-                    memo.insert(frame.call(lookaheads), None);
-                    calls = frame.calls.wrapping_add(1);
-                }
+            if frame.is_call() && self.is_costly(&frame) {
+                self.remember(frame, false);
             }
         }
-    }
-}
-
-impl Frame {
-    fn call(&self, lookaheads: usize) -> Call {
-        Call { routine: self.routine, position: self.position, is_quiet: lookaheads > 0 }
     }
 }

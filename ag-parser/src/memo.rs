@@ -7,53 +7,66 @@ use rustc_hash::FxHashMap;
 
 use crate::program::{Address, Step};
 
-/// A step, and how many tokens come before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Event {
-    pub step: Step,
-    pub position: u32,
-}
-
 #[derive(Clone, Copy)]
-pub(crate) enum Entry {
+enum Entry {
     Step(Step, u32),
     /// Stands for the steps of the remembered call with this number.
     Call(u32),
 }
 
-/// What a parse that has succeeded asks for.
+/// The steps that a guard holds back.
 #[derive(Default)]
-pub struct Events {
+pub(crate) struct Events {
     /// Backtracking truncates these.
-    pub(crate) main: Vec<Entry>,
+    main: Vec<Entry>,
     /// The steps of remembered calls, and where those of each end.
     kept: Vec<Entry>,
     ends: Vec<usize>,
 }
 
 impl Events {
-    /// Calls `visit` on each, in order.
     #[inline]
-    pub fn for_each(&self, mut visit: impl FnMut(Event)) {
-        let mut waiting = vec![self.main.iter()];
-        while let Some(mut entries) = waiting.pop() {
-            while let Some(&entry) = entries.next() {
-                match entry {
-                    Entry::Step(step, position) => visit(Event { step, position }),
-                    Entry::Call(number) => {
-                        let start = (number as usize).checked_sub(1).map_or(0, |before| self.ends[before]);
-                        let inner = self.kept[start..self.ends[number as usize]].iter();
-                        waiting.push(std::mem::replace(&mut entries, inner));
-                    }
+    pub fn len(&self) -> u32 {
+        self.main.len() as u32
+    }
+
+    #[inline]
+    pub fn push(&mut self, step: Step, position: u32) {
+        self.main.push(Entry::Step(step, position));
+    }
+
+    pub fn push_kept(&mut self, number: u32) {
+        self.main.push(Entry::Call(number));
+    }
+
+    pub fn truncate(&mut self, len: u32) {
+        self.main.truncate(len as usize);
+    }
+
+    /// Hands over each, in order.
+    #[inline]
+    pub fn drain(&mut self, mut take: impl FnMut(Step, u32)) {
+        let (mut entries, mut waiting) = (self.main.iter(), Vec::new());
+        loop {
+            match entries.next() {
+                Some(&Entry::Step(step, position)) => take(step, position),
+                Some(&Entry::Call(number)) => {
+                    let start = (number as usize).checked_sub(1).map_or(0, |before| self.ends[before]);
+                    let inner = self.kept[start..self.ends[number as usize]].iter();
+                    waiting.push(std::mem::replace(&mut entries, inner));
                 }
+                None => match waiting.pop() {
+                    Some(outer) => entries = outer,
+                    None => return self.main.clear(),
+                },
             }
         }
     }
 
     /// Puts the steps from `start` on where backtracking leaves them, and returns their number.
-    pub(crate) fn keep(&mut self, start: usize) -> u32 {
+    pub fn keep(&mut self, start: u32) -> u32 {
         let number = self.ends.len() as u32;
-        self.kept.extend(self.main.drain(start..));
+        self.kept.extend(self.main.drain(start as usize..));
         self.ends.push(self.kept.len());
         self.main.push(Entry::Call(number));
         number
@@ -79,12 +92,10 @@ pub(crate) struct Memo {
 }
 
 impl Memo {
-    #[inline(never)]
     pub fn get(&self, call: Call) -> Option<Outcome> {
         self.outcomes.get(&call).copied()
     }
 
-    #[inline(never)]
     pub fn insert(&mut self, call: Call, outcome: Outcome) {
         self.frontier = self.frontier.max(call.position as usize + 1);
         self.outcomes.insert(call, outcome);

@@ -30,12 +30,11 @@ impl Program<'_> {
 
 /// A variant of the parsing machine of Medeiros and Ierusalimschy (2008, "A parsing machine for PEGs").
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
 pub enum Op {
-    /// Passes a token of this kind, and emits the step; or fails.
-    Take(Kind, Step),
-    /// The same for the token that a switch has just accepted.
-    Advance(Step),
+    /// Passes a token of this kind, or fails.
+    Take(Kind),
+    /// Passes the token that a switch has just accepted.
+    Advance,
     /// Goes where this row says for the next token.
     Switch(u16),
     Jump(Address),
@@ -46,8 +45,8 @@ pub enum Op {
     Return,
     /// Opens a guard: a failure goes back to this token, and on at the address.
     Try(Address),
-    /// Opens a guard that lets failures through.
-    Pass,
+    /// The same if another guard is open; if none is, one that lets failures through.
+    TryIfNested(Address),
     /// Closes either.
     Commit,
     /// Opens a guard for a negative lookahead, within which no failure is worth reporting.
@@ -64,7 +63,6 @@ pub enum Op {
 /// What to do with a stack of values, which are nodes and pieces of text, and a stack of marks in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    None,
     /// Pushes a mark.
     Open,
     /// Pushes a mark below the last value.

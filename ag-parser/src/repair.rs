@@ -6,8 +6,9 @@
 //! So a grammar needs no rules for errors, and the tree is always one that some text has.
 
 use crate::completion::Completions;
+use crate::interpreter::{State, Watch};
 use crate::lexer::{Stretch, Tokens};
-use crate::machine::{PASS, State, TRY, Watch};
+use crate::machine::{PASS, TRY};
 use crate::program::{Address, Program};
 use crate::{END, INVALID, Kind, MISSING};
 

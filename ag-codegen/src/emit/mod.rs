@@ -8,6 +8,7 @@ mod builder;
 mod classes;
 mod collections;
 mod inherited;
+mod instructions;
 mod members;
 mod parser;
 mod regions;

@@ -28,9 +28,14 @@ impl Emitter<'_, '_> {
             });
         }
         let (numbers, functions): (Vec<_>, Vec<_>) = (0..parser.actions.len()).map(|it| (number(it), action_function(it))).unzip();
+        let run = super::instructions::run(&parser.code, parser.kinds.len());
         items.push(quote! {
             impl __rt::Parsed for ASTNode {
                 const SYNTAX: &'static __rt::Syntax = &__SYNTAX;
+                fn run(m: &mut __rt::Machine<'_, __rt::Building<'_, '_, Self>>, mut next: ::core::primitive::u16) -> ::core::primitive::bool {
+                    #run
+                }
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 fn construct(b: #builder<'_>, action: ::core::primitive::u16, parts: __rt::NodeParts<'_, '_, Self>) -> ::ag_runtime::New<Self> {
                     match action { #(#numbers => #functions(b, parts),)* _ => ::core::unreachable!() }
                 }
@@ -185,7 +190,7 @@ fn path(Name { text, .. }: &Name) -> TokenStream {
 }
 
 /// Plain data, whose `Debug` form is Rust.
-fn debug(value: impl Debug) -> TokenStream {
+pub(super) fn debug(value: impl Debug) -> TokenStream {
     format!("{value:?}").parse().expect("it is made of names, numbers and brackets")
 }
 

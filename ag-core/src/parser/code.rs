@@ -40,8 +40,6 @@ struct Writer<'w> {
     routines: BTreeMap<usize, Label>,
     waiting: Vec<usize>,
     visits: usize,
-    /// The address of the last instruction that can be jumped to.
-    last_label: usize,
     /// How much deeper small routines may be written in place of their calls.
     inline_depth: usize,
 }
@@ -51,8 +49,8 @@ impl Code {
                 let code = [MOST_INLINE_DEPTH, 0].into_iter().find_map(|inline_depth| {
             let code = Self { ops: Program::PRELUDE.into(), ..Self::default() };
             let addresses = vec![Program::RETURN, Program::FAIL, Program::ACCEPT];
-            let (routines, waiting, visits, last_label) = Default::default();
-            let mut writer = Writer { terms, facts, code, addresses, routines, waiting, visits, last_label, inline_depth };
+            let (routines, waiting, visits) = Default::default();
+            let mut writer = Writer { terms, facts, code, addresses, routines, waiting, visits, inline_depth };
             writer.program()?;
             writer.code.link(&writer.addresses);
             Some(writer.code)
@@ -72,7 +70,7 @@ impl Code {
         self.targets.iter_mut().for_each(|target| *target = end(*target));
         for op in &mut self.ops {
             match op {
-                Op::Jump(to) | Op::Again(to) | Op::Try(to) | Op::Unless(to) | Op::Call(to, _) => *to = end(*to),
+                Op::Jump(to) | Op::Again(to) | Op::Try(to) | Op::TryIfNested(to) | Op::Unless(to) | Op::Call(to, _) => *to = end(*to),
                 _ => {}
             }
             if let Op::Jump(to) = *op
@@ -101,13 +99,7 @@ impl Writer<'_> {
     }
 
     fn op(&mut self, op: Op) -> Option<()> {
-        let is_entered = self.last_label == self.code.ops.len();
-        if let (Some(last), Op::Emit(step), false) = (self.code.ops.last_mut(), op, is_entered)
-            && let Op::Take(_, after @ Step::None) | Op::Advance(after @ Step::None) = last
-        {
-            *after = step;
-            return Some(());
-        }
+        
         (self.code.ops.len() < MOST_OPS).then(|| self.code.ops.push(op))
     }
 
@@ -117,7 +109,6 @@ impl Writer<'_> {
     }
 
     fn place(&mut self, label: Label) {
-        self.last_label = self.code.ops.len();
         self.addresses[usize::from(label)] = self.code.ops.len() as Address;
     }
 
@@ -152,8 +143,8 @@ impl Writer<'_> {
         self.visits = Some(self.visits + 1).filter(|&visits| visits < MOST_VISITS)?;
         let outlook = &self.facts.outlooks[term];
         match &self.terms[term] {
-            Term::Token(kinds, _) if let [kind] = kinds[..] => self.op(Op::Take(kind, Step::None)),
-            Term::Token(..) => self.test(&outlook.first, &outlook.shown, Program::FAIL).and_then(|()| self.op(Op::Advance(Step::None))),
+            Term::Token(kinds, _) if let [kind] = kinds[..] => self.op(Op::Take(kind)),
+            Term::Token(..) => self.test(&outlook.first, &outlook.shown, Program::FAIL).and_then(|()| self.op(Op::Advance)),
             Term::End | Term::Not(_) if outlook.sure == outlook.empty => self.test(&outlook.sure, &outlook.shown, Program::FAIL),
             Term::End => unreachable!("the next token decides it"),
             Term::Not(body) => {
@@ -229,17 +220,17 @@ impl Writer<'_> {
     fn alternatives(&mut self, term: TermId, shown: &Set, after: Op, otherwise: Label) -> Option<()> {
         let (parts, guards, facts) = (self.terms.parts(term), self.facts.guards(self.terms, term), self.facts);
         let viable = Vec::from_iter(parts.iter().map(|&part| facts.outlooks[part].viable()));
-        // For each, where it is entered with a guard and without.
+        // For each, where it is entered with a guard, and with one at most if another is open.
         let doors = parts.iter().map(|_| Some([self.label()?, self.label()?])).collect::<Option<Vec<_>>>()?;
         let choose = |writer: &mut Self, from: usize| {
             writer.switch(shown, |kind| {
                 let chosen = (from..parts.len()).find(|&at| viable[at].contains(kind));
-                chosen.map_or(otherwise, |at| doors[at][usize::from(!guards[at].contains(kind))])
+                chosen.map_or(otherwise, |at| doors[at][usize::from(!guards[at].always.contains(kind))])
             })
         };
         choose(self, 0)?;
         for (at, (&part, [guarded, plain])) in parts.iter().zip(doors.iter().copied()).enumerate() {
-            if guards[at].is_clear() {
+            if !guards[at].is_ever_needed {
                 self.place(plain);
                 self.term(part)?;
                 self.op(after)?;
@@ -247,7 +238,7 @@ impl Writer<'_> {
             }
             let (body, next) = (self.label()?, self.label()?);
             self.place(plain);
-            self.op(Op::Pass)?;
+            self.op(Op::TryIfNested(next))?;
             self.op(Op::Jump(body))?;
             self.place(guarded);
             self.op(Op::Try(next))?;

@@ -32,11 +32,20 @@ impl Outlook {
     }
 }
 
+pub(super) struct Guard {
+    /// The tokens before which a later alternative could lead to a parse.
+    pub always: Set,
+    /// There are some, or a later alternative could close a guard that is open.
+    pub is_ever_needed: bool,
+}
+
 /// All by term.
 pub(super) struct Facts {
     pub outlooks: Vec<Outlook>,
-    /// What can come after it. That is anything, if its success would close a guard.
-    pub follows: Vec<Set>,
+    /// The tokens that can come after it.
+    follows: Vec<Set>,
+    /// Its success can close a guard, whatever comes after it.
+    is_last: Vec<bool>,
     /// It can run while a guard is open.
     pub is_guarded: Vec<bool>,
     /// A routine has it. Others were left behind when a rule was unfolded.
@@ -65,7 +74,7 @@ impl Facts {
             terms.parts(term).iter().for_each(|&part| is_used[part] |= is_used[term]);
         }
         let (outlooks, follows) = (vec![unknown; count], vec![none.clone(); count]);
-        let mut this = Self { outlooks, follows, is_guarded: vec![false; count], is_used, all, none };
+        let mut this = Self { outlooks, follows, is_last: vec![false; count], is_guarded: vec![false; count], is_used, all, none };
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             for term in 0..count {
@@ -128,14 +137,15 @@ impl Facts {
         }
     }
 
-    /// For each alternative of a choice, an option or a loop: the tokens before which it needs a guard.
-    pub fn guards(&self, terms: &Terms, term: TermId) -> Vec<Set> {
-        let follow = &self.follows[term];
-        let mut later = if let Term::Choice(_) = terms[term] { self.none.clone() } else { follow.clone() };
+    /// For each alternative of a choice, an option or a loop, the guard that it needs.
+    pub fn guards(&self, terms: &Terms, term: TermId) -> Vec<Guard> {
+        let follows = [&self.follows[term], if self.is_last[term] { &self.all } else { &self.follows[term] }];
+        let mut later = follows.map(|follow| if let Term::Choice(_) = terms[term] { &self.none } else { follow }.clone());
         let guards = terms.parts(term).iter().rev().map(|&part| {
             let part = &self.outlooks[part];
-            let guard = &without(&part.viable(), &part.sure) & &later;
-            later |= part.before(follow);
+            let doubtful = without(&part.viable(), &part.sure);
+            let guard = Guard { always: &doubtful & &later[0], is_ever_needed: !doubtful.is_disjoint(&later[1]) };
+            later.iter_mut().zip(follows).for_each(|(later, follow)| *later |= part.before(follow));
             guard
         });
         Vec::from_iter(guards).into_iter().rev().collect()
@@ -143,17 +153,19 @@ impl Facts {
 
     /// Tells the parts of `term` what surrounds them. Returns whether that is news to one that has had its turn.
     fn pass_down(&mut self, terms: &Terms, term: TermId) -> bool {
-        let (mut follow, is_guarded, parts) = (self.follows[term].clone(), self.is_guarded[term], terms.parts(term));
+        let (mut follow, parts) = (self.follows[term].clone(), terms.parts(term));
+        let (is_guarded, mut is_last) = (self.is_guarded[term], self.is_last[term]);
         match &terms[term] {
             _ if !self.is_used[term] => {}
             Term::Call(routine) => {
                 let body = terms.routines[*routine].body;
-                return self.add(body, &follow, is_guarded) && body >= term;
+                return self.add(body, &follow, [is_guarded, is_last]) && body >= term;
             }
-            Term::Not(body) => _ = self.add(*body, &self.all.clone(), true),
+            Term::Not(body) => _ = self.add(*body, &self.none.clone(), [true; 2]),
             Term::Sequence(_) => {
                 for &part in parts.iter().rev() {
-                    self.add(part, &follow, is_guarded);
+                    self.add(part, &follow, [is_guarded, is_last]);
+                    is_last &= !self.outlooks[part].empty.is_clear();
                     follow = self.outlooks[part].before(&follow);
                 }
             }
@@ -162,18 +174,17 @@ impl Facts {
                     follow |= &self.outlooks[*body].first;
                 }
                 for (&part, guard) in parts.iter().zip(self.guards(terms, term)) {
-                    let follow = if guard.is_clear() { follow.clone() } else { self.all.clone() };
-                    self.add(part, &follow, is_guarded || !guard.is_clear());
+                    self.add(part, &follow, [is_guarded, is_last].map(|flag| flag || guard.is_ever_needed));
                 }
             }
         }
         false
     }
 
-    fn add(&mut self, term: TermId, follow: &Set, is_guarded: bool) -> bool {
-        let is_news = !follow.is_subset(&self.follows[term]) || is_guarded && !self.is_guarded[term];
+    fn add(&mut self, term: TermId, follow: &Set, [is_guarded, is_last]: [bool; 2]) -> bool {
+        let set = |flag: &mut bool, is_set: bool| is_set && !std::mem::replace(flag, true);
+        let is_news = !follow.is_subset(&self.follows[term]);
         self.follows[term] |= follow;
-        self.is_guarded[term] |= is_guarded;
-        is_news
+        is_news | set(&mut self.is_guarded[term], is_guarded) | set(&mut self.is_last[term], is_last)
     }
 }

@@ -121,7 +121,8 @@ impl<T: Class> New<T> {
 }
 
 impl Core {
-    fn give_up(&self, top: &Raw) {
+    /// Leaves a subtree that has no parent for the next edit to free.
+    pub(crate) fn give_up(&self, top: &Raw) {
         // SAFETY: nothing borrows a node that is not attached.
         unsafe { set_parent(top.address(), Link::NONE, GIVEN_UP) };
         self.local().garbage.tops.borrow_mut().push(top.compress());

@@ -1,12 +1,13 @@
-//! Takes the steps that a parse has recorded, on a stack of values.
+//! Takes the steps of a parse, on a stack of values.
 
 use std::ops::RangeInclusive;
 
-use ag_parser::{Comment, Event, Events, INVALID, Step, Stretch, Tokens};
+use ag_parser::{Address, Comment, INVALID, Machine, Sink, Step, Stretch, Tokens};
 
 use super::Parsed;
 use super::pieces::{Parts, Texts, Value};
 use crate::text::counted::Clones;
+use crate::text::diagnostic::Diagnostic;
 use crate::text::source::{Commented, Source};
 use crate::text::span::Span;
 use crate::tree::handle::New;
@@ -25,7 +26,7 @@ struct Mark {
     position: u32,
 }
 
-struct Building<'b, 's, G: Parsed> {
+pub struct Building<'b, 's, G: Parsed> {
     b: G::Builder<'b>,
     tokens: &'s Tokens,
     texts: &'s Texts<'s>,
@@ -37,21 +38,33 @@ struct Building<'b, 's, G: Parsed> {
     passed: Vec<Comment>,
 }
 
-pub(super) fn build<G: Parsed>(b: G::Builder<'_>, events: &Events, tokens: &Tokens, texts: &Texts<'_>) -> New<G> {
-    let has_nodes = G::SYNTAX.kinds.iter().any(|kind| kind.action.is_some());
-    let comments = if has_nodes { texts.source.comments() } else { &[] };
-    let (values, marks, passed) = Default::default();
-    let mut building = Building::<G> { b, tokens, texts, source: Clones::new(&texts.source.0), values, marks, comments, passed };
-    events.for_each(|event| building.take(event));
-    let [root] = building.values[..] else { unreachable!("a start rule yields one node") };
-    root.node(G::site(b))
+/// The subtree and the errors in converting its tokens, unless the tokens do not parse.
+pub(super) fn build<G: Parsed>(b: G::Builder<'_>, entry: Address, source: &Source, tokens: &Tokens) -> Option<(New<G>, Vec<Diagnostic>)> {
+    let (texts, has_nodes) = (&Texts::new(G::SYNTAX, source), G::SYNTAX.kinds.iter().any(|kind| kind.action.is_some()));
+    let (comments, source) = (if has_nodes { source.comments() } else { &[] }, Clones::new(&source.0));
+    let (values, marks, passed) = (Vec::with_capacity(64), Vec::with_capacity(64), Vec::new());
+    let mut machine = Machine::new(&tokens.kinds, Building { b, tokens, texts, source, values, marks, comments, passed });
+    let root = G::run(&mut machine, entry).then(|| machine.sink.values.pop().expect("a start rule yields one node"))?;
+    Some((root.node(G::site(b)), texts.take_errors()))
 }
 
-impl<G: Parsed> Building<'_, '_, G> {
-    #[inline(always)]
-    fn take(&mut self, Event { step, position }: Event) {
+/// Leaves a subtree for the next edit to free.
+pub(super) fn discard<G: Parsed>(b: G::Builder<'_>, node: New<G>) {
+    let core = G::site(b).core();
+    node.resolve(core).into_iter().for_each(|top| core.give_up(top));
+}
+
+/// What is left is of a parse that has failed, or of one whose conversion has panicked.
+impl<G: Parsed> Drop for Building<'_, '_, G> {
+    fn drop(&mut self) {
+        self.values.iter().filter(|value| value.is_node).for_each(|it| discard::<G>(self.b, it.node(G::site(self.b))));
+    }
+}
+
+impl<G: Parsed> Sink for Building<'_, '_, G> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn take(&mut self, step: Step, position: u32) {
         match step {
-            Step::None => {}
             Step::Open => self.marks.push(Mark { values: self.values.len(), position }),
             Step::Reopen => self.marks.push(Mark { values: self.values.len() - 1, position }),
             Step::Leave => _ = self.marks.pop(),
@@ -81,6 +94,9 @@ impl<G: Parsed> Building<'_, '_, G> {
         }
     }
 
+}
+
+impl<G: Parsed> Building<'_, '_, G> {
     #[inline]
     fn pop_mark(&mut self) -> Mark {
         self.marks.pop().expect("a mark has been pushed")
@@ -100,7 +116,7 @@ impl<G: Parsed> Building<'_, '_, G> {
         Stretch { start, end }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn close(&mut self, action: u16, mark: Mark, position: u32) {
         if !G::SYNTAX.actions[usize::from(action)].counts.contains(&((self.values.len() - mark.values) as u32)) {
             return;
@@ -117,7 +133,7 @@ impl<G: Parsed> Building<'_, '_, G> {
         self.values.push(node);
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn node(&self, action: u16, values: &[Value], at: Stretch) -> Value {
         let node = G::construct(self.b, action, Parts::new(G::site(self.b), values, self.texts));
         Value::of_node(node.spanned(self.b, Span::new(Source(self.source.next()), at)), at)

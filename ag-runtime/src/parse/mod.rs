@@ -5,11 +5,11 @@ mod filter;
 mod messages;
 pub(crate) mod pieces;
 
-use ag_parser::{Address, Kind, Lexicon, Program, Remedy, Stretch, Tokens};
+use ag_parser::{Address, Kind, Lexicon, Machine, Program, Remedy, Stretch, Tokens};
 
-pub use self::build::Action;
+pub use self::build::{Action, Building};
 pub use self::filter::Lexeme;
-use self::pieces::{Parts, Texts};
+use self::pieces::Parts;
 use crate::text::Spanned;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Source;
@@ -43,6 +43,8 @@ pub struct KindInfo {
 pub trait Parsed: Spanned {
     const SYNTAX: &'static Syntax;
 
+    /// Does what interpreting the program would.
+    fn run(machine: &mut Machine<'_, Building<'_, '_, Self>>, entry: Address) -> bool;
     fn construct(b: Self::Builder<'_>, action: u16, parts: Parts<'_, '_, Self>) -> New<Self>;
 }
 
@@ -54,13 +56,13 @@ pub fn strictly<T: Class<Grammar: Parsed>>(
 ) -> Result<New<T>, Diagnostic> {
     let syntax = T::Grammar::SYNTAX;
     let (source, tokens) = syntax.split(&source)?;
-    let Some(events) = ag_parser::run(&syntax.program, entry, &tokens.kinds) else {
+    let Some((node, errors)) = build::build::<T::Grammar>(b, entry, &source, &tokens) else {
         let fault = ag_parser::first_fault(&syntax.program, entry, &tokens).expect("the parse has failed");
         return Err(syntax.describe(&fault, &source, &tokens));
     };
-    let texts = Texts::new(syntax, &source);
-    let node = build::build::<T::Grammar>(b, &events, &tokens, &texts);
-    texts.into_errors().into_iter().min_by_key(|error| error.span.range().start).map_or(Ok(narrow(node)), Err)
+    let Some(first) = errors.into_iter().min_by_key(|error| error.span.range().start) else { return Ok(narrow(node)) };
+    build::discard(b, node);
+    Err(first)
 }
 
 /// The subtree of `source` as it was repaired, and its errors in order.
@@ -75,19 +77,18 @@ pub fn recovering<T: Class<Grammar: Parsed>>(
         Err(error) => return (None, vec![error]),
     };
     let mut errors = Vec::new();
-    let events = ag_parser::run(&syntax.program, entry, &tokens.kinds).or_else(|| {
+    let built = build::build::<T::Grammar>(b, entry, &source, &tokens).or_else(|| {
         let (faults, remedy) = ag_parser::repair(&syntax.program, entry, &mut tokens);
         errors.extend(faults.iter().map(|fault| syntax.describe(fault, &source, &tokens)));
         if let Remedy::CutAt(at) = remedy {
             errors.push(error(&source, at, "there are too many errors, so the rest is not read".into()));
         }
-        ag_parser::run(&syntax.program, entry, &tokens.kinds)
+        build::build::<T::Grammar>(b, entry, &source, &tokens)
     });
-    let texts = Texts::new(syntax, &source);
-    let node = events.map(|events| narrow(build::build::<T::Grammar>(b, &events, &tokens, &texts)));
-    errors.extend(texts.into_errors());
+    let (node, unconverted) = built.unzip();
+    errors.extend(unconverted.into_iter().flatten());
     errors.sort_by_key(|error| error.span.range().start);
-    (node, errors)
+    (node.map(narrow), errors)
 }
 
 fn narrow<T: Class>(node: New<T::Grammar>) -> New<T> {

@@ -122,8 +122,8 @@ impl<'s> Texts<'s> {
         Self { syntax, source, text, is_plain, changed: Bump::new(), errors: RefCell::default() }
     }
 
-    pub(super) fn into_errors(self) -> Vec<Diagnostic> {
-        self.errors.into_inner()
+    pub(super) fn take_errors(&self) -> Vec<Diagnostic> {
+        self.errors.take()
     }
 
     #[cold]
