@@ -14,6 +14,8 @@ use crate::{END, INVALID, Kind, MISSING};
 
 /// After so many repairs the rest of the text is dropped. Each may cost a parse, so this keeps time linear.
 const MOST_REPAIRS: usize = 100;
+/// A completion that is refused is an error to repair too, but only so often.
+const MOST_COMPLETIONS: usize = 3;
 const MOST_DELETED: usize = 64;
 const MOST_INSERTED: usize = 8;
 /// Any token is tried in place of at most so many.
@@ -63,7 +65,9 @@ fn examine(program: &Program<'_>, state: &State, tokens: &Tokens) -> Option<(Fau
 pub fn repair(program: &Program<'_>, entry: Address, tokens: &mut Tokens) -> (Vec<Fault>, Remedy) {
     let (completions, mut faults) = (Completions::new(program), Vec::<Fault>::new());
     let (mut state, mut echoes_end, mut remedy) = (State::new(entry), 0, Remedy::Whole);
-    for round in 0..MOST_REPAIRS + MOST_INSERTED {
+    // A grammar can ask for exponentially many tokens.
+    let (longest_completion, mut completed) = (16 * tokens.kinds.len() + (1 << 16), 0);
+    for round in 0.. {
         // A lookahead may have seen tokens that were changed later, so only a parse from the start is proof.
         let found = examine(program, &state, tokens).or_else(|| examine(program, &State::new(entry), tokens));
         let Some((fault, Watch { position, mut arrivals, .. })) = found else {
@@ -80,9 +84,11 @@ pub fn repair(program: &Program<'_>, entry: Address, tokens: &mut Tokens) -> (Ve
             }
             (rest, None)
         };
-        // A grammar can ask for exponentially many.
-        let most = 16 * tokens.kinds.len() + (1 << 16);
-        let inserted = inserted.unwrap_or_else(|| completions.of(&arrivals[0]).take(most).collect());
+        completed += usize::from(inserted.is_none());
+        if completed > MOST_COMPLETIONS {
+            break;
+        }
+        let inserted = inserted.unwrap_or_else(|| completions.of(&arrivals[0]).take(longest_completion).collect());
         let place = position.checked_sub(1).map_or_else(
             || Stretch { end: tokens.stretches[0].start, ..tokens.stretches[0] },
             |before| tokens.stretches[before].after(),

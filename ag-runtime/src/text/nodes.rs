@@ -65,7 +65,7 @@ impl<T: Class<Grammar: Spanned>> New<T> {
     /// # Panics
     ///
     /// If `b` is the builder of another tree.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn spanned(self, b: <T::Grammar as Grammar>::Builder<'_>, span: Span) -> Self {
         let node = TreeError::or_raise(self.resolve(T::Grammar::site(b).core()));

@@ -27,7 +27,7 @@ fn main() {
     let given = Vec::from_iter(std::env::args().skip(1).map(|size| size.parse().expect("a size is a number")));
     println!("| Language | Bytes | ag, MB/s | pest | LALRPOP | Times pest | Times LALRPOP | The same with dropping |");
     println!("|---|---|---|---|---|---|---|---|");
-    let sizes = if given.is_empty() { vec![1_000, 100_000, 10_000_000] } else { given };
+    let sizes = if given.is_empty() { vec![1_000, 100_000, 1_000_000, 10_000_000] } else { given };
     sizes.iter().for_each(|&bytes| compare::<json::Json>("JSON", bytes));
     sizes.iter().for_each(|&bytes| compare::<while_::While>("WHILE", bytes));
 }
