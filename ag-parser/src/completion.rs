@@ -49,7 +49,8 @@ impl<'p> Completions<'p> {
 
     fn best(&self, row: u16) -> (Kind, Address) {
         let arms = (0..).zip(self.program.row(row).iter().copied());
-        arms.min_by_key(|&(kind, to)| (self.from(to), matches!(kind, END | INVALID))).expect("there are kinds")
+        arms.min_by_key(|&(kind, to)| (self.from(to), matches!(kind, END | INVALID)))
+            .expect("there are kinds")
     }
 
     /// The tokens that finish the parse from `state`.
@@ -65,7 +66,9 @@ impl<'p> Completions<'p> {
                     Op::Advance => return Some(chosen),
                     Op::Switch(row) => (chosen, next) = self.best(row),
                     Op::Try(to) | Op::TryIfNested(to) if self.from(next) <= self.from(to) => {}
-                    Op::Jump(to) | Op::Again(to) | Op::Unless(to) | Op::Try(to) | Op::TryIfNested(to) => next = to,
+                    Op::Jump(to) | Op::Again(to) | Op::Unless(to) | Op::Try(to) | Op::TryIfNested(to) => {
+                        next = to
+                    }
                     Op::Call(routine, _) => inner.push(std::mem::replace(&mut next, routine)),
                     Op::Return => next = inner.pop().or_else(|| outer.next())?,
                     Op::Commit | Op::Emit(_) | Op::Resume => {}

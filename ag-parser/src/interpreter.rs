@@ -21,7 +21,12 @@ impl State {
     }
 
     /// Whether the parse succeeds from here, or else the farthest token at which it has failed.
-    pub fn check(self, program: &Program<'_>, kinds: &[Kind], watch: Option<&mut Watch>) -> Result<(), usize> {
+    pub fn check(
+        self,
+        program: &Program<'_>,
+        kinds: &[Kind],
+        watch: Option<&mut Watch>,
+    ) -> Result<(), usize> {
         let mut machine = Machine::resumed(kinds, (), self.position, self.frames);
         machine.watch(program, self.next, watch).ok_or(machine.farthest)
     }
@@ -33,7 +38,12 @@ impl<S: Sink> Machine<'_, S> {
         self.watch(program, entry, None).is_some()
     }
 
-    fn watch(&mut self, program: &Program<'_>, mut next: Address, mut watch: Option<&mut Watch>) -> Option<()> {
+    fn watch(
+        &mut self,
+        program: &Program<'_>,
+        mut next: Address,
+        mut watch: Option<&mut Watch>,
+    ) -> Option<()> {
         loop {
             if let (Some(watch), 0) = (&mut watch, self.lookaheads) {
                 watch.see(program, next, self.position, &self.frames);

@@ -152,7 +152,10 @@ impl Lexicon<'_> {
                 let rest = &text[end..];
                 let more = hook(kind, &text[start..end], rest);
                 end += more.unwrap_or(rest.len());
-                assert!(text.is_char_boundary(end), "a token's hook ends inside a character, or past the text");
+                assert!(
+                    text.is_char_boundary(end),
+                    "a token's hook ends inside a character, or past the text"
+                );
                 if more.is_none() {
                     tokens.unfinished.push((start as u32, kind));
                     (kind, role) = (INVALID, Role::Token);
@@ -162,7 +165,12 @@ impl Lexicon<'_> {
                 Role::Token => tokens.push(kind, Stretch::new(start..end)),
                 Role::Skip => {}
                 Role::Comment => {
-                    tokens.comments.push(Comment { kind, at: Stretch::new(start..end), follows: 0, precedes: 0 });
+                    tokens.comments.push(Comment {
+                        kind,
+                        at: Stretch::new(start..end),
+                        follows: 0,
+                        precedes: 0,
+                    });
                 }
             }
             start = end;
@@ -202,13 +210,7 @@ impl Lexicon<'_> {
     }
 
     /// The longest match at `start`.
-    fn scan(
-        &self,
-        text: &str,
-        start: usize,
-        dead_ends: &mut DeadEnds,
-        tokens: &mut Tokens,
-    ) -> (Kind, usize) {
+    fn scan(&self, text: &str, start: usize, dead_ends: &mut DeadEnds, tokens: &mut Tokens) -> (Kind, usize) {
         let (mut state, mut at, mut longest, mut trail) = (0, start, None, Vec::new());
         for &byte in &text.as_bytes()[start..] {
             let next = self.moves[state + usize::from(self.columns[usize::from(byte)])];

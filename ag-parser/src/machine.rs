@@ -67,8 +67,20 @@ impl<'m, S: Sink> Machine<'m, S> {
     }
 
     pub(crate) fn resumed(kinds: &'m [Kind], sink: S, position: usize, frames: Vec<Frame>) -> Self {
-        let (guards, (memo, events)) = (frames.iter().filter(|it| it.routine == TRY).count(), Default::default());
-        Self { sink, kinds, position, frames, guards, lookaheads: 0, calls: 0, farthest: position, memo, events }
+        let (guards, (memo, events)) =
+            (frames.iter().filter(|it| it.routine == TRY).count(), Default::default());
+        Self {
+            sink,
+            kinds,
+            position,
+            frames,
+            guards,
+            lookaheads: 0,
+            calls: 0,
+            farthest: position,
+            memo,
+            events,
+        }
     }
 
     #[inline(always)]
@@ -162,7 +174,8 @@ impl<'m, S: Sink> Machine<'m, S> {
 
     #[inline(never)]
     fn remember(&mut self, frame: Frame, has_succeeded: bool) {
-        let outcome = has_succeeded.then(|| (self.position as u32, if S::WANTS_STEPS { self.events.keep(frame.events) } else { 0 }));
+        let outcome = has_succeeded
+            .then(|| (self.position as u32, if S::WANTS_STEPS { self.events.keep(frame.events) } else { 0 }));
         self.memo.insert(self.key(frame.routine, frame.position), outcome);
         self.calls = frame.calls;
     }

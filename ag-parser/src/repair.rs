@@ -20,8 +20,10 @@ const MOST_DELETED: usize = 64;
 const MOST_INSERTED: usize = 8;
 /// Any token is tried in place of at most so many.
 const MOST_REPLACED: usize = 2;
-/// A repair must let so many tokens pass. An error that comes sooner is taken for an echo.
+/// A repair must let so many tokens pass. One of a single token can do with one fewer, if no small one does better:
+/// then there are two errors close together. An error that comes sooner still is taken for an echo.
 const FEWEST_PASSED: usize = 3;
+const SMALL: usize = 2;
 /// Of the smallest repairs, that is best which lets the most of so many tokens pass.
 const MOST_PASSED: usize = 24;
 /// A trial takes this much of the stack, and goes back by at most so many tokens.
@@ -88,12 +90,13 @@ pub fn repair(program: &Program<'_>, entry: Address, tokens: &mut Tokens) -> (Ve
         if completed > MOST_COMPLETIONS {
             break;
         }
-        let inserted = inserted.unwrap_or_else(|| completions.of(&arrivals[0]).take(longest_completion).collect());
+        let inserted =
+            inserted.unwrap_or_else(|| completions.of(&arrivals[0]).take(longest_completion).collect());
         let place = position.checked_sub(1).map_or_else(
             || Stretch { end: tokens.stretches[0].start, ..tokens.stretches[0] },
             |before| tokens.stretches[before].after(),
         );
-        echoes_end = position + inserted.len() + FEWEST_PASSED;
+        echoes_end = position + inserted.len() + FEWEST_PASSED - 1;
         tokens.stretches.splice(position..position + deleted, inserted.iter().map(|_| place));
         tokens.kinds.splice(position..position + deleted, inserted);
         state = arrivals.swap_remove(0);
@@ -128,21 +131,29 @@ impl<'s> Search<'s> {
         let rest = self.length - 1 - self.position;
         // A token that could not be read was meant as one, so it goes for nothing.
         let free = self.saved.iter().take(MOST_DELETED).take_while(|&&kind| kind == INVALID).count();
+        let mut second_best = None;
         for cost in 0..(MOST_DELETED - free + MOST_INSERTED).min(rest - free + completion.len()) {
-            let mut best = (FEWEST_PASSED - 1, None);
-            for count in (0..=cost.min(completion.len().max(1))).rev() {
-                let deleted = free + cost - count;
-                let is_any = count == 1 && deleted <= MOST_REPLACED + free;
-                let any = (MISSING..self.program.kinds as Kind).filter(|_| is_any).map(|kind| vec![kind]);
-                let insertions = completion.get(..count).map(<[_]>::to_vec).into_iter().chain(any);
-                for inserted in insertions.filter(|_| deleted <= rest.min(MOST_DELETED)) {
-                    let passed = self.passed(deleted, &inserted);
-                    if passed > best.0 {
-                        best = (passed, Some((deleted, Some(inserted))));
-                    }
+            // Of repairs that do equally well, one that invents least goes first.
+            let counts = (0..=cost.min(completion.len())).rev();
+            let completing = counts.map(|count| (cost - count, completion[..count].to_vec()));
+            let kinds =
+                (MISSING..self.program.kinds as Kind).filter(|_| (1..=MOST_REPLACED + 1).contains(&cost));
+            let mut best = (0, None);
+            for (deleted, inserted) in completing.chain(kinds.map(|kind| (cost - 1, vec![kind]))) {
+                let is_possible = free + deleted <= rest.min(MOST_DELETED);
+                let passed = if is_possible { self.passed(free + deleted, &inserted) } else { 0 };
+                if passed > best.0 {
+                    best = (passed, Some((free + deleted, Some(inserted))));
                 }
             }
-            if let (_, Some(repair)) = best {
+            match best {
+                (FEWEST_PASSED.., Some(repair)) => return repair,
+                (passed, repair) if passed + 1 == FEWEST_PASSED && cost <= 1 => {
+                    second_best = second_best.or(repair)
+                }
+                _ => {}
+            }
+            if let Some(repair) = second_best.take_if(|_| cost == SMALL) {
                 return repair;
             }
         }

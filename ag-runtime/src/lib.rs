@@ -34,9 +34,9 @@ pub use crate::edit::list::ListMut;
 pub use crate::edit::plan::Plan;
 pub use crate::error::{EvalError, Instance, TreeError};
 pub use crate::eval::Limits;
+pub use crate::parse::Lexeme;
 #[cfg(feature = "snapshot")]
 pub use crate::snapshot::{Snapshot, SnapshotError};
-pub use crate::parse::Lexeme;
 pub use crate::symbol::Symbol;
 pub use crate::text::Spanned;
 pub use crate::text::diagnostic::Diagnostic;
@@ -80,7 +80,10 @@ pub mod __private {
     pub use crate::eval::steps::Steps;
     pub use crate::eval::walk::{Ntas, Walk};
     pub use crate::parse::pieces::{Parts as NodeParts, Place, only};
-    pub use crate::parse::{Action, Building, KindInfo, Parsed, Syntax, recovering as parse_recovering, strictly as parse_strictly};
+    pub use crate::parse::{
+        Action, Building, KindInfo, Parsed, Syntax, recovering as parse_recovering,
+        strictly as parse_strictly,
+    };
     pub use crate::schema::{
         Bits, ClassInfo, ComponentInfo, FieldInfo, Kind, Label, NtaInfo, Record, Room, Schema, TokenInfo,
         TypeInfo, largest, record,

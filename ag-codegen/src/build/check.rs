@@ -76,7 +76,8 @@ impl Specification<'_> {
             }
         }
         let implemented = written.into_values().map(|aspect| aspect.text).collect();
-        (self.is_well_formed && errors.len() == before).then(|| then(Checked { model, parser, sources, implemented }))
+        (self.is_well_formed && errors.len() == before)
+            .then(|| then(Checked { model, parser, sources, implemented }))
     }
 }
 

@@ -65,14 +65,17 @@ impl<'r> Reader<'r> {
         let (before, mut distinct) = (self.errors.len(), BTreeSet::new());
         let mut sorted = files.to_vec();
         // The order of rules matters, but that in which files are named must not.
-        sorted.sort_by_key(|file| file.map(|file| self.files.path(file)).filter(|path| path.extension() == Some("syntax".as_ref())));
+        sorted.sort_by_key(|file| {
+            file.map(|file| self.files.path(file)).filter(|path| path.extension() == Some("syntax".as_ref()))
+        });
         let mut parsed: Vec<File> = (sorted.iter())
             .filter(|file| file.is_none_or(|file| distinct.insert(file)))
             .map(|file| file.map(|file| grammar::parse(&self.files.sources, file, &mut self.errors)))
             .map(Option::unwrap_or_default)
             .collect();
         let is_well_formed = |errors: &[_]| errors.len() == before && !files.contains(&None);
-        let syntax = is_well_formed(&self.errors).then(|| Definition::new(&mut parsed, &mut self.errors)).flatten();
+        let syntax =
+            is_well_formed(&self.errors).then(|| Definition::new(&mut parsed, &mut self.errors)).flatten();
         self.classes.insert(distinct, parsed.iter().map(File::class_count).sum());
         let is_well_formed = is_well_formed(&self.errors);
         let specification = Specification { files: &parsed, syntax, is_well_formed, aspects, cfg };

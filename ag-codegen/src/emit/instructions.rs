@@ -25,7 +25,8 @@ struct Blocks<'b> {
 
 /// The body of a function of the machine `m` and the address `next`, which returns whether the parse succeeds.
 pub(super) fn run(code: &Code, kinds: usize) -> TokenStream {
-    let mut blocks = Blocks { code, kinds, ways: vec![0; code.ops.len() + 1], arms: BTreeSet::new(), waiting: Vec::new() };
+    let mut blocks =
+        Blocks { code, kinds, ways: vec![0; code.ops.len() + 1], arms: BTreeSet::new(), waiting: Vec::new() };
     for (address, &op) in (0..).zip(&code.ops) {
         // Where a call or a guard comes back to counts twice, as that is always by way of the loop.
         let next = match op {
@@ -51,7 +52,8 @@ pub(super) fn run(code: &Code, kinds: usize) -> TokenStream {
 impl Blocks<'_> {
     /// The kinds of a row, by where they lead.
     fn cases(&self, row: u16) -> BTreeMap<Address, Vec<u16>> {
-        let (mut cases, targets) = (BTreeMap::<_, Vec<_>>::new(), &self.code.targets[usize::from(row) * self.kinds..]);
+        let (mut cases, targets) =
+            (BTreeMap::<_, Vec<_>>::new(), &self.code.targets[usize::from(row) * self.kinds..]);
         (0..).zip(&targets[..self.kinds]).for_each(|(kind, &to)| cases.entry(to).or_default().push(kind));
         cases
     }

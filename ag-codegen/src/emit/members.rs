@@ -25,7 +25,10 @@ impl Emitter<'_, '_> {
         let (members, mut names) = (&self.plan.members[class.0], BTreeSet::new());
         let accessors = members.accessors.iter().map(|&component| self.accessor(component));
         // Every class has the span, and one setter serves all.
-        let settable = self.classes[class].components.iter().filter(|&&it| Some(it) != self.classes.span || class == Classes::TOP);
+        let settable = self.classes[class]
+            .components
+            .iter()
+            .filter(|&&it| Some(it) != self.classes.span || class == Classes::TOP);
         let setters = settable.flat_map(|&component| self.setters(component));
         let setters = setters.filter(|setter| names.insert(setter.name.clone()));
         let setters = setters.filter_map(|setter| self.setter(class, &setter, &setter.body));

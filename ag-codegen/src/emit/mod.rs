@@ -40,7 +40,12 @@ const PRELUDE: &[&str] = &["Box", "Option", "Result", "String", "Vec", "str"];
 
 /// The woven code of one grammar, an item a line. `implemented` has the aspects that stand for the attributes
 /// which grammar files declare.
-pub(crate) fn emit(plan: &Plan<'_>, parser: Option<&Parser>, sources: &Sources, implemented: &[String]) -> String {
+pub(crate) fn emit(
+    plan: &Plan<'_>,
+    parser: Option<&Parser>,
+    sources: &Sources,
+    implemented: &[String],
+) -> String {
     let classes = &plan.model.classes;
     let mut imports = BTreeMap::new();
     for component in classes.components().iter().rev() {

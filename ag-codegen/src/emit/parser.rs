@@ -17,7 +17,8 @@ impl Emitter<'_, '_> {
         items.push(self.syntax(parser));
         let builder = self.free_name("Builder");
         for (number, action) in parser.actions.iter().enumerate() {
-            let (name, constructor) = (action_function(number), ident(&self.classes[action.class].constructor));
+            let (name, constructor) =
+                (action_function(number), ident(&self.classes[action.class].constructor));
             let inputs = action.inputs.iter().map(|input| self.argument(parser, input));
             items.comment(&self.place(action.span));
             items.push(quote! {
@@ -27,7 +28,8 @@ impl Emitter<'_, '_> {
                 }
             });
         }
-        let (numbers, functions): (Vec<_>, Vec<_>) = (0..parser.actions.len()).map(|it| (number(it), action_function(it))).unzip();
+        let (numbers, functions): (Vec<_>, Vec<_>) =
+            (0..parser.actions.len()).map(|it| (number(it), action_function(it))).unzip();
         let run = super::instructions::run(&parser.code, parser.kinds.len());
         items.push(quote! {
             impl __rt::Parsed for ASTNode {
@@ -48,7 +50,8 @@ impl Emitter<'_, '_> {
         let (module, builder) = (self.free_name("parse"), self.free_name("Builder"));
         let (mut strict, mut recovering, mut taken) = (Vec::new(), Vec::new(), Vec::new());
         for ((rule, class), &address) in parser.entries.iter().zip(&parser.code.entries) {
-            taken.push(names::first_free(names::method(&rule.text), |name| taken.iter().any(|it| it == name)));
+            taken
+                .push(names::first_free(names::method(&rule.text), |name| taken.iter().any(|it| it == name)));
             let (name, class) = (ident(&taken[taken.len() - 1]), self.class(*class));
             let source = quote!(source: impl ::core::convert::Into<::ag_runtime::Source>);
             let doc = format!("Parses all of `source` by the rule `{}`. The error is the first.", rule.text);
@@ -60,7 +63,8 @@ impl Emitter<'_, '_> {
                     super::__rt::parse_strictly(b, #address, source.into())
                 }
             });
-            let doc = format!("Parses all of `source` by the rule `{}`, and repairs what does not fit.", rule.text);
+            let doc =
+                format!("Parses all of `source` by the rule `{}`, and repairs what does not fit.", rule.text);
             recovering.push(quote! {
                 #[doc = #doc]
                 pub fn #name(b: super::super::#builder<'_>, #source)
@@ -82,9 +86,11 @@ impl Emitter<'_, '_> {
 
     fn syntax(&self, parser: &Parser) -> TokenStream {
         let (lexicon, code) = (parser.automaton.lexicon(), &parser.code);
-        let (columns, width, count) = (Literal::byte_string(lexicon.columns), number(lexicon.width), number(parser.kinds.len()));
+        let (columns, width, count) =
+            (Literal::byte_string(lexicon.columns), number(lexicon.width), number(parser.kinds.len()));
         let (moves, targets) = (table(lexicon.moves), table(&code.targets));
-        let (roles, ops, expected) = (table(lexicon.roles), table(&code.ops), code.expected.iter().map(|it| table(it)));
+        let (roles, ops, expected) =
+            (table(lexicon.roles), table(&code.ops), code.expected.iter().map(|it| table(it)));
         let kinds = (0..).zip(&parser.kinds).map(|(kind, token)| {
             let (name, shown, is_keyword) = (&token.name, &token.shown, token.is_keyword);
             let literal = option(if let Some(Atom::Literal(text)) = &token.pattern { Some(quote!(#text)) } else { None });
@@ -101,7 +107,8 @@ impl Emitter<'_, '_> {
             let (kind, hook) = (number(kind), path(token.hook.as_ref()?));
             Some(quote!(#kind => #hook(__opening, __rest),))
         });
-        let (labels, filter, has_default_tree) = (&parser.labels, option(parser.filter.as_ref().map(path)), parser.has_default_tree);
+        let (labels, filter, has_default_tree) =
+            (&parser.labels, option(parser.filter.as_ref().map(path)), parser.has_default_tree);
         quote! {
             static __SYNTAX: __rt::Syntax = __rt::Syntax {
                 lexicon: __rt::Lexicon {
@@ -135,12 +142,19 @@ impl Emitter<'_, '_> {
                 };
             }
             Content::Token(TokenType::Reference(_)) => return option(None),
-            Content::Token(_) if input.conversions.is_empty() => return quote!(::core::default::Default::default()),
-            Content::Token(_) if input.is_presence => return quote!(__parts.at(__rt::Place::#place).next().is_some()),
+            Content::Token(_) if input.conversions.is_empty() => {
+                return quote!(::core::default::Default::default());
+            }
+            Content::Token(_) if input.is_presence => {
+                return quote!(__parts.at(__rt::Place::#place).next().is_some());
+            }
             Content::Token(ty) => ty,
         };
         let element = ty.element().unwrap_or(ty);
-        let arms = input.conversions.iter().map(|&it| (debug(it), self.converted(element, &parser.conversions[usize::from(it)])));
+        let arms = input
+            .conversions
+            .iter()
+            .map(|&it| (debug(it), self.converted(element, &parser.conversions[usize::from(it)])));
         let value = super::exhaustive(&quote!(__piece.conversion()), arms.collect());
         let value = match element {
             TokenType::Symbol => quote!(::ag_runtime::Symbol::new(&#value)),
@@ -159,7 +173,8 @@ impl Emitter<'_, '_> {
     /// What `__piece` is as a value of `ty`; for a string or a symbol, a `Cow<str>`.
     fn converted(&self, ty: &TokenType, conversion: &Conversion) -> TokenStream {
         let is_text = matches!(ty, TokenType::Text | TokenType::Symbol);
-        let owned = if is_text { quote!(::std::borrow::Cow<'_, ::core::primitive::str>) } else { self.owned(ty) };
+        let owned =
+            if is_text { quote!(::std::borrow::Cow<'_, ::core::primitive::str>) } else { self.owned(ty) };
         match conversion {
             Conversion::None if is_text => quote!(__parts.texts.text(__piece)),
             Conversion::None if ty.is_bytes() => quote!(__parts.texts.bytes(__piece)),
@@ -168,7 +183,8 @@ impl Emitter<'_, '_> {
                 quote!(__parts.texts.parse::<#owned>(__piece, #name))
             }
             Conversion::Function(function) => {
-                let (function, into) = (path(function), is_text.then(|| quote!(.map(::core::convert::From::from))));
+                let (function, into) =
+                    (path(function), is_text.then(|| quote!(.map(::core::convert::From::from))));
                 quote!(__parts.texts.convert::<#owned, _>(__piece, |__text| #function(__text) #into))
             }
             Conversion::Constant(code) => {

@@ -14,6 +14,7 @@ mod recovery;
 mod refinement_errors;
 mod rewrite_errors;
 mod robustness;
+mod syntax_errors;
 
 use std::collections::BTreeMap;
 use std::io;

@@ -141,7 +141,8 @@ impl Classes {
     fn add_span(&mut self, span: Span, errors: &mut Vec<Diagnostic>) {
         let (name, rust, content) = ("Span".into(), "span".into(), Content::Token(TokenType::Span));
         let (owner, marks) = (Self::TOP, Marks { is_source: true, is_field: true, ..Marks::default() });
-        let component = Component { name, rust, span, owner, content, marks, is_stored: true, first_place: 0 };
+        let component =
+            Component { name, rust, span, owner, content, marks, is_stored: true, first_place: 0 };
         self.span = Some(self.add_component(component, errors));
         self.classes[owner.0].components.extend(self.span);
     }

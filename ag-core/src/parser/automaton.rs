@@ -29,7 +29,7 @@ const START: u16 = 1;
 /// See [`Lexicon`].
 #[derive(Default)]
 pub struct Automaton {
-        columns: Vec<u8>,
+    columns: Vec<u8>,
     width: usize,
     moves: Vec<u32>,
     roles: Vec<(Role, bool)>,
@@ -64,14 +64,18 @@ impl Automaton {
         let mut this = Self { roles, rivals: vec![None; kinds.len()], ..Self::default() };
         let Some(winners) = (errors.len() == before).then(|| this.multiply(&parts)).flatten() else {
             let last = kinds.last().and_then(|token| token.span).filter(|_| errors.len() == before);
-            errors.extend(last.map(|it| Diagnostic::new(it, format!("the tokens need more than {MOST_STATES} states"))));
+            errors.extend(
+                last.map(|it| Diagnostic::new(it, format!("the tokens need more than {MOST_STATES} states"))),
+            );
             return Self::default();
         };
         for Part { kind, .. } in parts.iter().filter(|part| !this.accepts.contains(&part.kind)) {
             let span = |kind: Kind| kinds[usize::from(kind)].span;
             let error = span(*kind).map(|span| Diagnostic::new(span, "this token can never be matched"));
             let winner = winners.get(kind).and_then(|&winner| span(winner));
-            errors.extend(error.map(|error| error.related(winner, "this one matches the same text, and goes first")));
+            errors.extend(
+                error.map(|error| error.related(winner, "this one matches the same text, and goes first")),
+            );
         }
         this.minimise();
         this.moves = this.moves(&this.headings(kinds));
@@ -175,7 +179,8 @@ impl Automaton {
         let mut found: Vec<Option<Kind>> = vec![None; self.accepts.len()];
         for component in petgraph::algo::kosaraju_scc(&graph) {
             let own = component.iter().map(|it| self.accepts[it.index()]).filter(|&kind| kind != INVALID);
-            let later = component.iter().flat_map(|&it| graph.neighbors(it)).filter_map(|it| found[it.index()]);
+            let later =
+                component.iter().flat_map(|&it| graph.neighbors(it)).filter_map(|it| found[it.index()]);
             let all = own.chain(later).reduce(|one, other| if one == other { one } else { INVALID });
             component.iter().for_each(|it| found[it.index()] = all);
         }
@@ -184,7 +189,12 @@ impl Automaton {
     }
 
     /// Marks the keywords, and lets the tokens that `contextual` ones are taken from take them too.
-    pub(super) fn find_keywords(&self, vocabulary: &mut Vocabulary, contextual: &[Name], errors: &mut Vec<Diagnostic>) {
+    pub(super) fn find_keywords(
+        &self,
+        vocabulary: &mut Vocabulary,
+        contextual: &[Name],
+        errors: &mut Vec<Diagnostic>,
+    ) {
         for (token, rival) in vocabulary.kinds.iter_mut().zip(&self.rivals) {
             token.is_keyword = rival.is_some() && matches!(token.pattern, Some(Atom::Literal(_)));
         }
@@ -195,7 +205,9 @@ impl Automaton {
                     vocabulary.kinds[usize::from(kind)].is_keyword = false;
                     vocabulary.kinds[usize::from(rival)].also.push(kind);
                 }
-                Some(_) => errors.push(Diagnostic::new(*span, "this is no keyword, as no other token matches it")),
+                Some(_) => {
+                    errors.push(Diagnostic::new(*span, "this is no keyword, as no other token matches it"))
+                }
                 None => errors.push(Diagnostic::new(*span, "no rule has this keyword")),
             }
         }
@@ -229,7 +241,9 @@ fn dfa(pattern: &Atom, ignores_case: bool) -> Result<dense::DFA<Vec<u32>>, Strin
     if hir.properties().minimum_len() == Some(0) {
         return Err("this token matches the empty text".into());
     }
-    let small = thompson::Config::new().which_captures(thompson::WhichCaptures::None).nfa_size_limit(Some(MOST_BYTES));
+    let small = thompson::Config::new()
+        .which_captures(thompson::WhichCaptures::None)
+        .nfa_size_limit(Some(MOST_BYTES));
     let config = dense::Config::new()
         .match_kind(if is_lazy(&hir) { MatchKind::LeftmostFirst } else { MatchKind::All })
         .start_kind(StartKind::Anchored)

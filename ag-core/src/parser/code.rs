@@ -16,7 +16,8 @@ const MOST_VISITS: usize = 2_000_000;
 /// A routine with at most so many tokens and calls is small.
 const MOST_INLINED: usize = 8;
 const MOST_INLINE_DEPTH: usize = 2;
-pub(super) const TOO_LARGE: &str = "the parser would have more than 65,000 instructions, or too large a table";
+pub(super) const TOO_LARGE: &str =
+    "the parser would have more than 65,000 instructions, or too large a table";
 
 /// See [`Program`].
 #[derive(Default)]
@@ -46,11 +47,12 @@ struct Writer<'w> {
 
 impl Code {
     pub(super) fn new(terms: &Terms, facts: &Facts, errors: &mut Vec<Diagnostic>) -> Option<Self> {
-                let code = [MOST_INLINE_DEPTH, 0].into_iter().find_map(|inline_depth| {
+        let code = [MOST_INLINE_DEPTH, 0].into_iter().find_map(|inline_depth| {
             let code = Self { ops: Program::PRELUDE.into(), ..Self::default() };
             let addresses = vec![Program::RETURN, Program::FAIL, Program::ACCEPT];
             let (routines, waiting, visits) = Default::default();
-            let mut writer = Writer { terms, facts, code, addresses, routines, waiting, visits, inline_depth };
+            let mut writer =
+                Writer { terms, facts, code, addresses, routines, waiting, visits, inline_depth };
             writer.program()?;
             writer.code.link(&writer.addresses);
             Some(writer.code)
@@ -70,7 +72,12 @@ impl Code {
         self.targets.iter_mut().for_each(|target| *target = end(*target));
         for op in &mut self.ops {
             match op {
-                Op::Jump(to) | Op::Again(to) | Op::Try(to) | Op::TryIfNested(to) | Op::Unless(to) | Op::Call(to, _) => *to = end(*to),
+                Op::Jump(to)
+                | Op::Again(to)
+                | Op::Try(to)
+                | Op::TryIfNested(to)
+                | Op::Unless(to)
+                | Op::Call(to, _) => *to = end(*to),
                 _ => {}
             }
             if let Op::Jump(to) = *op
@@ -88,7 +95,9 @@ impl Writer<'_> {
         for &entry in &self.terms.entries {
             self.code.entries.push(self.code.ops.len() as Address);
             self.call(entry)?;
-            self.switch(&self.facts.set([END]), |kind| if kind == END.into() { Program::ACCEPT } else { Program::FAIL })?;
+            self.switch(&self.facts.set([END]), |kind| {
+                if kind == END.into() { Program::ACCEPT } else { Program::FAIL }
+            })?;
         }
         while let Some(routine) = self.waiting.pop() {
             self.place(self.routines[&routine]);
@@ -99,7 +108,6 @@ impl Writer<'_> {
     }
 
     fn op(&mut self, op: Op) -> Option<()> {
-        
         (self.code.ops.len() < MOST_OPS).then(|| self.code.ops.push(op))
     }
 
@@ -144,8 +152,12 @@ impl Writer<'_> {
         let outlook = &self.facts.outlooks[term];
         match &self.terms[term] {
             Term::Token(kinds, _) if let [kind] = kinds[..] => self.op(Op::Take(kind)),
-            Term::Token(..) => self.test(&outlook.first, &outlook.shown, Program::FAIL).and_then(|()| self.op(Op::Advance)),
-            Term::End | Term::Not(_) if outlook.sure == outlook.empty => self.test(&outlook.sure, &outlook.shown, Program::FAIL),
+            Term::Token(..) => {
+                self.test(&outlook.first, &outlook.shown, Program::FAIL).and_then(|()| self.op(Op::Advance))
+            }
+            Term::End | Term::Not(_) if outlook.sure == outlook.empty => {
+                self.test(&outlook.sure, &outlook.shown, Program::FAIL)
+            }
             Term::End => unreachable!("the next token decides it"),
             Term::Not(body) => {
                 let end = self.label()?;
@@ -158,7 +170,11 @@ impl Writer<'_> {
             Term::Call(routine) if self.inline_depth > 0 && self.is_small(&self.terms.routines[*routine]) => {
                 let body = self.terms.routines[*routine].body;
                 self.inline_depth -= 1;
-                if self.terms.parts(body).len() > 1 { self.choice(body, &outlook.shown) } else { self.term(body) }?;
+                if self.terms.parts(body).len() > 1 {
+                    self.choice(body, &outlook.shown)
+                } else {
+                    self.term(body)
+                }?;
                 self.inline_depth += 1;
                 Some(())
             }
@@ -193,7 +209,8 @@ impl Writer<'_> {
     }
 
     fn repeat(&mut self, term: TermId, Loop { reopens, .. }: Loop) -> Option<()> {
-        let (head, done, end, outlook) = (self.label()?, self.label()?, self.label()?, &self.facts.outlooks[term]);
+        let (head, done, end, outlook) =
+            (self.label()?, self.label()?, self.label()?, &self.facts.outlooks[term]);
         let is_routine = self.facts.is_guarded[term];
         if reopens || is_routine {
             self.test(&outlook.first, &outlook.shown, end)?;
@@ -206,7 +223,8 @@ impl Writer<'_> {
             self.op(Op::Jump(done))?;
         }
         self.place(head);
-        let (again, otherwise) = if is_routine { (Op::Again(head), Program::RETURN) } else { (Op::Jump(head), done) };
+        let (again, otherwise) =
+            if is_routine { (Op::Again(head), Program::RETURN) } else { (Op::Jump(head), done) };
         self.alternatives(term, &outlook.shown, again, otherwise)?;
         self.place(done);
         if reopens {
@@ -218,7 +236,8 @@ impl Writer<'_> {
 
     /// Takes the first part of `term` that matches, and then does `after`.
     fn alternatives(&mut self, term: TermId, shown: &Set, after: Op, otherwise: Label) -> Option<()> {
-        let (parts, guards, facts) = (self.terms.parts(term), self.facts.guards(self.terms, term), self.facts);
+        let (parts, guards, facts) =
+            (self.terms.parts(term), self.facts.guards(self.terms, term), self.facts);
         let viable = Vec::from_iter(parts.iter().map(|&part| facts.outlooks[part].viable()));
         // For each, where it is entered with a guard, and with one at most if another is open.
         let doors = parts.iter().map(|_| Some([self.label()?, self.label()?])).collect::<Option<Vec<_>>>()?;

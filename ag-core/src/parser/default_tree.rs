@@ -7,7 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use ag_parser::{Kind, Role};
 
 use super::definition::{Definition, Symbol};
+use super::yields::Yields;
 use crate::diagnostic::Diagnostic;
+use crate::model::Classes;
 use crate::source::Span;
 use crate::syntax::concrete::{Alternative, Associativity, Atom, Descriptor, Expr, Form, Rule};
 use crate::syntax::grammar::{self, Class, Component, Count, File, Marks, Name};
@@ -44,15 +46,19 @@ impl Declared<'_> {
 
 impl Definition {
     pub(super) fn default_tree(&mut self, errors: &mut Vec<Diagnostic>) -> File {
-        let mut declared = Declared { prefix: self.settings.node_prefix.clone(), classes: BTreeMap::new(), errors };
+        let mut declared =
+            Declared { prefix: self.settings.node_prefix.clone(), classes: BTreeMap::new(), errors };
         self.token_classes(&mut declared);
         let mut types = Vec::new();
         for number in 0..self.rules.len() {
             let (mut alternatives, rule) = (self.rules[number].alternatives.clone(), &self.rules[number]);
             let least = if self.settings.smart_node_creation && !self.is_root(number) { 2 } else { 0 };
-            let own = Descriptor { counts: least..=u32::MAX, ..Descriptor::new(&rule.name.text, rule.name.span) };
+            let own =
+                Descriptor { counts: least..=u32::MAX, ..Descriptor::new(&rule.name.text, rule.name.span) };
             let usual = rule.descriptor.clone().or((!self.settings.node_default_void).then_some(own));
-            types.extend(usual.as_ref().filter(|it| it.is_type()).map(|it| (number, it.name.text == "interface")));
+            types.extend(
+                usual.as_ref().filter(|it| it.is_type()).map(|it| (number, it.name.text == "interface")),
+            );
             for Alternative { body, descriptor, .. } in &mut alternatives {
                 self.shape(body, &mut declared);
                 *descriptor = descriptor.take().or_else(|| usual.clone().filter(|it| !it.is_type()));
@@ -76,7 +82,9 @@ impl Definition {
             let base = base.filter(|base| !base.is_empty()).map(|base| name(&base));
             file.classes.push(Class { base, ..Class::concrete(name(&text), components) });
         }
-        self.add_types(&types, &mut file, errors);
+        if !types.is_empty() {
+            self.add_types(&types, &mut file, errors);
+        }
         file
     }
 
@@ -108,7 +116,8 @@ impl Definition {
             let mut is_used = false;
             for body in (0..self.rules.len()).flat_map(|other| self.bodies(other)) {
                 body.walk(&mut |expr| {
-                    is_used |= matches!(&expr.form, Form::Atom(Atom::Name(it)) if *it == self.rules[rule].name.text);
+                    is_used |=
+                        matches!(&expr.form, Form::Atom(Atom::Name(it)) if *it == self.rules[rule].name.text);
                     true
                 });
             }
@@ -127,9 +136,17 @@ impl Definition {
         let name = self.rules[rule].name.clone();
         let body = Expr { span, form: Form::Atom(Atom::Name(name.text.clone())) };
         let descriptor = Some(Descriptor::new(declared.add(ROOT, span, None), span));
-        let (alternatives, levels) = (vec![Alternative { body, descriptor, level: 0 }], vec![Associativity::Left]);
+        let (alternatives, levels) =
+            (vec![Alternative { body, descriptor, level: 0 }], vec![Associativity::Left]);
         self.starts[position].1 = self.rules.len();
-        self.rules.push(Rule { name, label: None, descriptor: None, is_extension: false, alternatives, levels });
+        self.rules.push(Rule {
+            name,
+            label: None,
+            descriptor: None,
+            is_extension: false,
+            alternatives,
+            levels,
+        });
     }
 
     fn token_class(&self, kind: Kind) -> &Descriptor {
@@ -144,60 +161,59 @@ impl Definition {
                 }
                 return;
             }
-            Form::Node(descriptor, body) if descriptor.class().is_none() && matches!(body.form, Form::Atom(_)) => return,
+            Form::Node(descriptor, body)
+                if descriptor.class().is_none() && matches!(body.form, Form::Atom(_)) =>
+            {
+                return;
+            }
             Form::Node(descriptor, _) => declared.production(descriptor),
-            Form::Capture(Name { span, .. }, _) | Form::Convert(Name { span, .. }, _) => declared.errors.push(
-                Diagnostic::new(*span, "the default tree has no components to fill")
-                    .help("declare the classes in an `.ast` file of this grammar"),
-            ),
+            Form::Capture(Name { span, .. }, _) | Form::Convert(Name { span, .. }, _) => {
+                declared.errors.push(
+                    Diagnostic::new(*span, "the default tree has no components to fill")
+                        .help("declare the classes in an `.ast` file of this grammar"),
+                )
+            }
             _ => {}
         }
         expr.parts_mut().iter_mut().for_each(|part| self.shape(part, declared));
     }
 
     /// Declares each of these rules as the sum of the classes that it can yield, apart from punctuation.
-    fn add_types(&self, types: &[(usize, bool)], file: &mut File, errors: &mut Vec<Diagnostic>) {
+    fn add_types(
+        &mut self,
+        types: &[(usize, bool)],
+        file: &mut File,
+        errors: &mut Vec<Diagnostic>,
+    ) -> Option<()> {
+        let classes = Classes::new(std::slice::from_ref(file), &[], errors).filter(|_| errors.is_empty())?;
+        self.apply_descriptors(&classes, errors);
+        let yields = errors.is_empty().then(|| Yields::new(self, &classes, errors))??;
         let prefixed = |text: &str| format!("{}{text}", self.settings.node_prefix);
         let members = Vec::from_iter(types.iter().map(|&(rule, _)| {
-            self.classes_yielded(rule).into_iter().filter(|it| *it != prefixed(TOKEN)).collect::<BTreeSet<_>>()
+            let names = yields.rule(rule).classes.iter().map(|&class| classes[class].name.clone());
+            BTreeSet::from_iter(names.filter(|name| *name != prefixed(TOKEN)))
         }));
         for (&(rule, is_interface), own) in types.iter().zip(&members) {
             let Name { text, span } = &self.rules[rule].name;
             if own.is_empty() {
-                errors.push(Diagnostic::new(*span, format!("`{text}` yields no node, so it cannot be their type")));
+                errors.push(Diagnostic::new(
+                    *span,
+                    format!("`{text}` yields no node, so it cannot be their type"),
+                ));
             }
             let is_part = |&(&(_, is_other), other): &(&(usize, bool), &BTreeSet<_>)| {
                 other.len() < own.len() && other.is_subset(own) && (is_interface || !is_other)
             };
-            let parts = types.iter().zip(&members).filter(is_part).map(|(it, _)| prefixed(&self.rules[it.0].name.text));
+            let parts = types
+                .iter()
+                .zip(&members)
+                .filter(is_part)
+                .map(|(it, _)| prefixed(&self.rules[it.0].name.text));
             let name = |text| Name { text, span: *span };
             let all = own.iter().cloned().chain(parts).map(name).collect();
             let list = if is_interface { &mut file.interfaces } else { &mut file.classes };
             list.push(Class::sum(name(prefixed(text)), all));
         }
-    }
-
-    fn classes_yielded(&self, rule: usize) -> BTreeSet<String> {
-        let (mut classes, mut seen, mut waiting) = (BTreeSet::new(), BTreeSet::from([rule]), vec![rule]);
-        // Whether what is below the node can come out too.
-        let note = |descriptor: &Descriptor, classes: &mut BTreeSet<String>| {
-            classes.extend(descriptor.class().map(|it| it.text.clone()));
-            descriptor.class().is_none() || descriptor.counts != Descriptor::ALWAYS
-        };
-        while let Some(rule) = waiting.pop() {
-            for Alternative { body, descriptor, .. } in &self.rules[rule].alternatives {
-                if descriptor.as_ref().is_none_or(|it| note(it, &mut classes)) {
-                    body.walk(&mut |expr| match &expr.form {
-                        Form::Node(descriptor, _) => note(descriptor, &mut classes),
-                        Form::Atom(atom) if let Symbol::Rule(rule) = self.symbol(atom) => {
-                            waiting.extend(seen.insert(rule).then_some(rule));
-                            false
-                        }
-                        other => !matches!(other, Form::Not(_)),
-                    });
-                }
-            }
-        }
-        classes
+        Some(())
     }
 }

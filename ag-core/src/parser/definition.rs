@@ -46,7 +46,8 @@ impl Definition {
     /// Takes the syntax out of `files`, and adds the classes of the default tree if that is wanted. It is `None` if
     /// there is no syntax, or after noting errors.
     pub fn new(files: &mut Vec<File>, errors: &mut Vec<Diagnostic>) -> Option<Self> {
-        let (before, all) = (errors.len(), Vec::from_iter(files.iter_mut().filter_map(|it| it.syntax.take())));
+        let (before, all) =
+            (errors.len(), Vec::from_iter(files.iter_mut().filter_map(|it| it.syntax.take())));
         let (mut syntax, mut with_rules) = (Syntax::default(), 0);
         for file in all {
             with_rules += usize::from(file.rules.iter().any(|rule| !rule.is_extension));
@@ -65,7 +66,9 @@ impl Definition {
         let mut vocabulary = Vocabulary::new(&syntax, errors);
         let (rules, by_name) = join(syntax.rules, &vocabulary, errors);
         let Some(first) = rules.first().map(|rule| rule.name.clone()) else {
-            errors.extend(syntax.tokens.first().map(|it| Diagnostic::new(it.span, "there are tokens, but no rule")));
+            errors.extend(
+                syntax.tokens.first().map(|it| Diagnostic::new(it.span, "there are tokens, but no rule")),
+            );
             return None;
         };
         if syntax.starts.is_empty() && with_rules > 1 {
@@ -73,7 +76,8 @@ impl Definition {
             errors.push(error.help(format!("add `start {};`", first.text)));
         }
         if let [first, second, ..] = &syntax.filters[..] {
-            errors.push(Diagnostic::new(second.span, "there are two filters").related(first.span, "the first"));
+            errors
+                .push(Diagnostic::new(second.span, "there are two filters").related(first.span, "the first"));
         }
         let automaton = Automaton::new(&vocabulary.kinds, settings.ignore_case, errors);
         automaton.find_keywords(&mut vocabulary, &syntax.contextual, errors);
@@ -88,7 +92,9 @@ impl Definition {
             }
         }
         if errors.len() == before && this.settings.default_tree {
-            files.push(this.default_tree(errors));
+            let mut own = Vec::new();
+            files.push(this.default_tree(&mut own));
+            errors.append(&mut own);
         }
         (errors.len() == before).then_some(this)
     }
@@ -123,7 +129,10 @@ impl Definition {
                             .related(token.span, "declared here")
                     }
                     token if token.pattern.is_none() && token.span.is_some() && self.filter.is_none() => {
-                        Diagnostic::new(expr.span, "this token has no pattern, and there is no `filter` to make it")
+                        Diagnostic::new(
+                            expr.span,
+                            "this token has no pattern, and there is no `filter` to make it",
+                        )
                     }
                     _ => return true,
                 },
@@ -145,7 +154,10 @@ impl Definition {
             let usual = rule.descriptor.take().or(implied);
             for alternative in &mut rule.alternatives {
                 let descriptor = alternative.descriptor.take().or_else(|| usual.clone());
-                descriptor.into_iter().filter(|it| it.name.text != "void").for_each(|it| alternative.body.wrap(it));
+                descriptor
+                    .into_iter()
+                    .filter(|it| it.name.text != "void")
+                    .for_each(|it| alternative.body.wrap(it));
             }
         }
         let mut check = |expr: &Expr| {
@@ -170,7 +182,8 @@ impl Definition {
 }
 
 fn unknown_rule(Name { text, span }: &Name, known: &BTreeMap<String, usize>) -> Diagnostic {
-    Diagnostic::new(*span, format!("there is no rule `{text}`")).suggest(text, known.keys().map(String::as_str))
+    Diagnostic::new(*span, format!("there is no rule `{text}`"))
+        .suggest(text, known.keys().map(String::as_str))
 }
 
 /// The rules with their extensions, and their numbers by name.
@@ -202,7 +215,8 @@ fn join(
             continue;
         };
         if extension.levels.len() > 1 || extension.label.is_some() {
-            errors.push(Diagnostic::new(extension.name.span, "`|=` adds no label and no level of precedence"));
+            errors
+                .push(Diagnostic::new(extension.name.span, "`|=` adds no label and no level of precedence"));
         }
         for alternative in &mut extension.alternatives {
             alternative.descriptor = alternative.descriptor.take().or_else(|| extension.descriptor.clone());
@@ -251,12 +265,16 @@ impl Settings {
                 ),
             });
             errors.extend(seen.insert(key, name.span).map(|first| {
-                Diagnostic::new(name.span, format!("`{}` is set twice", name.text)).related(first, "first set here")
+                Diagnostic::new(name.span, format!("`{}` is set twice", name.text))
+                    .related(first, "first set here")
             }));
         }
         errors.extend(for_default_tree.filter(|_| !this.default_tree).map(|Name { text, span }| {
-            Diagnostic::new(*span, format!("`{text}` shapes the default tree, but the rules build declared classes"))
-                .help("`set default_tree = true;` gives the default tree beside those classes")
+            Diagnostic::new(
+                *span,
+                format!("`{text}` shapes the default tree, but the rules build declared classes"),
+            )
+            .help("`set default_tree = true;` gives the default tree beside those classes")
         }));
         this
     }

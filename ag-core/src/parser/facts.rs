@@ -67,14 +67,23 @@ impl Facts {
         let mut all = none.clone();
         all.insert_range(..terms.kinds);
         // From knowing nothing, every round is sound and knows more.
-        let unknown = Outlook { first: all.clone(), empty: all.clone(), sure: none.clone(), shown: none.clone() };
+        let unknown =
+            Outlook { first: all.clone(), empty: all.clone(), sure: none.clone(), shown: none.clone() };
         let mut is_used = vec![false; count];
         terms.routines.iter().for_each(|routine| is_used[routine.body] = true);
         for term in (0..count).rev() {
             terms.parts(term).iter().for_each(|&part| is_used[part] |= is_used[term]);
         }
         let (outlooks, follows) = (vec![unknown; count], vec![none.clone(); count]);
-        let mut this = Self { outlooks, follows, is_last: vec![false; count], is_guarded: vec![false; count], is_used, all, none };
+        let mut this = Self {
+            outlooks,
+            follows,
+            is_last: vec![false; count],
+            is_guarded: vec![false; count],
+            is_used,
+            all,
+            none,
+        };
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             for term in 0..count {
@@ -113,38 +122,51 @@ impl Facts {
             }
             Term::End => Outlook { shown: self.set([END]), ..self.still(self.set([END])) },
             Term::Step(_) => self.still(self.all.clone()),
-            Term::Call(routine) => labelled(of(&terms.routines[*routine].body).clone(), terms.routines[*routine].label),
+            Term::Call(routine) => {
+                labelled(of(&terms.routines[*routine].body).clone(), terms.routines[*routine].label)
+            }
             Term::Optional(body) => optional(body),
             Term::Loop(Loop { body, label, .. }) => labelled(optional(body), *label),
             Term::Not(body) => Outlook {
                 first: self.none.clone(),
                 empty: without(&self.all, &of(body).sure),
                 sure: without(&self.all, &of(body).viable()),
-                shown: if let Term::Not(wanted) = &terms[*body] { &of(wanted).shown } else { &self.none }.clone(),
+                shown: if let Term::Not(wanted) = &terms[*body] { &of(wanted).shown } else { &self.none }
+                    .clone(),
             },
-            Term::Choice(parts) => parts.iter().map(of).fold(self.still(self.none.clone()), |all, part| Outlook {
-                first: &all.first | &part.first,
-                empty: &all.empty | &part.empty,
-                sure: &all.sure | &part.sure,
-                shown: &all.shown | &part.shown,
-            }),
-            Term::Sequence(parts) => parts.iter().map(of).fold(self.still(self.all.clone()), |all, part| Outlook {
-                sure: if part.sure == self.all { all.sure } else { &without(&all.sure, &all.first) & &part.sure },
-                first: &all.first | &(&all.empty & &part.first),
-                shown: if all.empty.is_clear() { all.shown } else { &all.shown | &part.shown },
-                empty: &all.empty & &part.empty,
-            }),
+            Term::Choice(parts) => {
+                parts.iter().map(of).fold(self.still(self.none.clone()), |all, part| Outlook {
+                    first: &all.first | &part.first,
+                    empty: &all.empty | &part.empty,
+                    sure: &all.sure | &part.sure,
+                    shown: &all.shown | &part.shown,
+                })
+            }
+            Term::Sequence(parts) => {
+                parts.iter().map(of).fold(self.still(self.all.clone()), |all, part| Outlook {
+                    sure: if part.sure == self.all {
+                        all.sure
+                    } else {
+                        &without(&all.sure, &all.first) & &part.sure
+                    },
+                    first: &all.first | &(&all.empty & &part.first),
+                    shown: if all.empty.is_clear() { all.shown } else { &all.shown | &part.shown },
+                    empty: &all.empty & &part.empty,
+                })
+            }
         }
     }
 
     /// For each alternative of a choice, an option or a loop, the guard that it needs.
     pub fn guards(&self, terms: &Terms, term: TermId) -> Vec<Guard> {
         let follows = [&self.follows[term], if self.is_last[term] { &self.all } else { &self.follows[term] }];
-        let mut later = follows.map(|follow| if let Term::Choice(_) = terms[term] { &self.none } else { follow }.clone());
+        let mut later =
+            follows.map(|follow| if let Term::Choice(_) = terms[term] { &self.none } else { follow }.clone());
         let guards = terms.parts(term).iter().rev().map(|&part| {
             let part = &self.outlooks[part];
             let doubtful = without(&part.viable(), &part.sure);
-            let guard = Guard { always: &doubtful & &later[0], is_ever_needed: !doubtful.is_disjoint(&later[1]) };
+            let guard =
+                Guard { always: &doubtful & &later[0], is_ever_needed: !doubtful.is_disjoint(&later[1]) };
             later.iter_mut().zip(follows).for_each(|(later, follow)| *later |= part.before(follow));
             guard
         });

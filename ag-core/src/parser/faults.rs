@@ -32,7 +32,9 @@ pub(super) fn left_recursion(terms: &Terms, errors: &mut Vec<Diagnostic>) -> Opt
     let graph = DiGraph::<(), (), usize>::from_edges((0..terms.all.len()).flat_map(|term| {
         let parts = match &terms[term] {
             Term::Call(routine) => std::slice::from_ref(&terms.routines[*routine].body),
-            Term::Sequence(parts) => parts.split_inclusive(|&part| !may_be_empty[part]).next().unwrap_or_default(),
+            Term::Sequence(parts) => {
+                parts.split_inclusive(|&part| !may_be_empty[part]).next().unwrap_or_default()
+            }
             _ => terms.parts(term),
         };
         parts.iter().map(move |&part| (term, part))
@@ -54,8 +56,11 @@ pub(super) fn left_recursion(terms: &Terms, errors: &mut Vec<Diagnostic>) -> Opt
             Diagnostic::new(span, format!("`{own}` can come back to itself here before it has taken a token"))
                 .help("a rule may begin with itself only as the very first item of an alternative")
         } else {
-            Diagnostic::new(span, format!("`{own}` is left-recursive through other rules: {}", names.join(" > ")))
-                .help(format!("move the alternatives that begin with `{own}` into `{own}` itself"))
+            Diagnostic::new(
+                span,
+                format!("`{own}` is left-recursive through other rules: {}", names.join(" > ")),
+            )
+            .help(format!("move the alternatives that begin with `{own}` into `{own}` itself"))
         });
     }
     (errors.len() == before).then_some(())
@@ -66,10 +71,15 @@ pub(super) fn dead_ends(terms: &Terms, facts: &Facts, errors: &mut Vec<Diagnosti
     let mut found = BTreeSet::new();
     for term in (0..terms.all.len()).filter(|&term| facts.is_used[term]) {
         match &terms[term] {
-            Term::Loop(Loop { body, .. }) if !facts.outlooks[*body].empty.is_clear() => _ = found.insert(
-                Diagnostic::new(terms.spans[term], "this would repeat for ever, as it can go round without taking a token")
+            Term::Loop(Loop { body, .. }) if !facts.outlooks[*body].empty.is_clear() => {
+                _ = found.insert(
+                    Diagnostic::new(
+                        terms.spans[term],
+                        "this would repeat for ever, as it can go round without taking a token",
+                    )
                     .help("let each round take at least one"),
-            ),
+                )
+            }
             Term::Choice(parts) if parts.len() > 1 => {
                 found.extend((0..parts.len()).filter_map(|at| dead(terms, facts, &parts[..at], parts[at])));
             }
@@ -86,7 +96,8 @@ fn dead(terms: &Terms, facts: &Facts, earlier: &[TermId], own: TermId) -> Option
         let comparison = &mut Comparison { terms, facts, steps: MOST_STEPS };
         let is_prefix = comparison.begins(other, own);
         if is_prefix || !left.is_disjoint(&facts.outlooks[other].sure) {
-            (culprit, left) = (Some(other), without(&left, if is_prefix { &viable } else { &facts.outlooks[other].sure }));
+            (culprit, left) =
+                (Some(other), without(&left, if is_prefix { &viable } else { &facts.outlooks[other].sure }));
         }
         if left.is_clear() {
             break;
@@ -95,7 +106,9 @@ fn dead(terms: &Terms, facts: &Facts, earlier: &[TermId], own: TermId) -> Option
     left.is_clear().then(|| {
         let error = Diagnostic::new(terms.spans[own], "this alternative can never be taken");
         culprit.map_or(error.clone(), |other| {
-            error.related(terms.spans[other], "this one matches first").help("put the longer alternative first")
+            error
+                .related(terms.spans[other], "this one matches first")
+                .help("put the longer alternative first")
         })
     })
 }
@@ -109,7 +122,8 @@ struct Comparison<'c> {
 impl Comparison<'_> {
     /// Whether `one` is sure to match wherever `other` does.
     fn begins(&mut self, one: TermId, other: TermId) -> bool {
-        self.rest(one, other).is_some_and(|(rest, _)| rest.iter().all(|&it| self.facts.outlooks[it].sure == self.facts.all))
+        self.rest(one, other)
+            .is_some_and(|(rest, _)| rest.iter().all(|&it| self.facts.outlooks[it].sure == self.facts.all))
     }
 
     fn is_same(&mut self, one: TermId, other: TermId) -> bool {
@@ -132,7 +146,11 @@ impl Comparison<'_> {
                 (first, second) => {
                     std::mem::discriminant(first) == std::mem::discriminant(second)
                         && terms.parts(one).len() == terms.parts(other).len()
-                        && terms.parts(one).iter().zip(terms.parts(other)).all(|(&one, &other)| self.is_same(one, other))
+                        && terms
+                            .parts(one)
+                            .iter()
+                            .zip(terms.parts(other))
+                            .all(|(&one, &other)| self.is_same(one, other))
                 }
             };
             if is_same {

@@ -57,17 +57,31 @@ impl<'f> Filling<'f> {
             Slot { component, needs: Amount { least, most }, is_named: false, conversions: BTreeSet::new() }
         }));
         let (amounts, order, guesses) = (vec![Amount::default(); slots.len()], Vec::new(), Vec::new());
-        Self { classes, class, slots, amounts, order, is_in_order: true, repetitions: 0, guesses, has_failed: false }
+        Self {
+            classes,
+            class,
+            slots,
+            amounts,
+            order,
+            is_in_order: true,
+            repetitions: 0,
+            guesses,
+            has_failed: false,
+        }
     }
 
     /// The slot that a capture names, which then takes no value by order.
     pub fn named(&mut self, Name { text, span }: &Name) -> Result<usize, Diagnostic> {
         let names = Vec::from_iter(self.slots.iter().map(|slot| &self.classes[slot.component]));
         let slot = names.iter().position(|it| it.name == *text);
-        let slot = slot.or_else(|| names.iter().position(|it| it.rust == names::method(text))).ok_or_else(|| {
-            let message = format!("`{}` has no component `{text}` for a rule to fill", self.classes[self.class].name);
-            self.error(*span, message).suggest(text, names.iter().map(|it| &*it.name))
-        })?;
+        let slot =
+            slot.or_else(|| names.iter().position(|it| it.rust == names::method(text))).ok_or_else(|| {
+                let message = format!(
+                    "`{}` has no component `{text}` for a rule to fill",
+                    self.classes[self.class].name
+                );
+                self.error(*span, message).suggest(text, names.iter().map(|it| &*it.name))
+            })?;
         self.slots[slot].is_named = true;
         Ok(slot)
     }
@@ -90,7 +104,8 @@ impl<'f> Filling<'f> {
     fn fits(&self, slot: usize, values: &Yield) -> bool {
         match self.classes[self.slots[slot].component].content {
             Content::Children(_, ty) => {
-                values.conversions.is_empty() && values.classes.iter().all(|&class| self.classes.is_a(class, ty))
+                values.conversions.is_empty()
+                    && values.classes.iter().all(|&class| self.classes.is_a(class, ty))
             }
             Content::Token(_) => values.classes.is_empty() && self.slots[slot].needs.most > 0,
         }
@@ -125,10 +140,15 @@ impl<'f> Filling<'f> {
             let (class, what) = (&self.classes[self.class].name, self.describe(values));
             let many = if most > 1 { ", repeated" } else { "" };
             let error = self.error(span, format!("`{class}` has no component left for {what}{many}"));
-            return Err(if values.classes.is_empty() { error.help("`#void` after a token drops it") } else { error });
+            return Err(if values.classes.is_empty() {
+                error.help("`#void` after a token drops it")
+            } else {
+                error
+            });
         };
         if self.slots[slot].needs.least == 0 {
-            self.guesses.extend(candidates.iter().filter(|&&other| other != slot).map(|&other| (span, slot, other)));
+            self.guesses
+                .extend(candidates.iter().filter(|&&other| other != slot).map(|&other| (span, slot, other)));
         }
         Ok(slot)
     }
@@ -147,11 +167,13 @@ impl<'f> Filling<'f> {
             errors.push(self.error_about(slot, span, format!("{fault} {}", self.title(slot))));
         }
         let doubt = self.guesses.iter().find(|&&(_, _, other)| self.amounts[other].most == 0);
-        errors.extend(doubt.filter(|_| errors.len() == before && !self.has_failed).map(|&(span, slot, other)| {
-            let message = format!("this could fill {} or {}", self.title(slot), self.title(other));
-            let name = &self.classes[self.slots[slot].component].name;
-            self.error(span, message).help(format!("name the component, as in `{name}:..`"))
-        }));
+        errors.extend(doubt.filter(|_| errors.len() == before && !self.has_failed).map(
+            |&(span, slot, other)| {
+                let message = format!("this could fill {} or {}", self.title(slot), self.title(other));
+                let name = &self.classes[self.slots[slot].component].name;
+                self.error(span, message).help(format!("name the component, as in `{name}:..`"))
+            },
+        ));
 
         let used = Vec::from_iter((0..self.slots.len()).filter(|&slot| self.amounts[slot].most > 0));
         let varying = Vec::from_iter((0..used.len()).filter(|&it| self.amounts[used[it]] != Amount::ONE));

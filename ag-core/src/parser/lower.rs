@@ -1,12 +1,8 @@
 //! Turns rules into terms, with the steps that build their nodes.
-//!
-//! A rule that builds no node of its own, and yields several values or names them, is a *fragment*. It is written
-//! out where a node uses it, so each of its values finds its own component.
 
 use std::collections::BTreeSet;
 
 use ag_parser::{END, Kind, Role, Step};
-use petgraph::graph::DiGraph;
 
 use super::Action;
 use super::definition::{Definition, Symbol};
@@ -14,7 +10,7 @@ use super::filling::Filling;
 use super::terms::{Loop, Routine, Term, TermId, Terms};
 use super::yields::{Amount, Yield, Yields};
 use crate::diagnostic::Diagnostic;
-use crate::model::{ClassId, Classes};
+use crate::model::Classes;
 use crate::source::Span;
 use crate::syntax::concrete::{Descriptor, Expr, Form};
 use crate::syntax::grammar::Name;
@@ -26,7 +22,6 @@ const MOST_FRAGMENT_DEPTH: usize = 16;
 pub(super) struct Lowered {
     pub terms: Terms,
     pub actions: Vec<Action>,
-    pub entries: Vec<(Name, ClassId)>,
     pub comments: Vec<(Kind, usize)>,
 }
 
@@ -35,10 +30,12 @@ pub(super) fn lower(
     definition: &Definition,
     classes: &Classes,
     yields: &Yields,
+    fragments: &[bool],
     errors: &mut Vec<Diagnostic>,
 ) -> Option<Lowered> {
-    let (before, terms) = (errors.len(), Terms { kinds: definition.vocabulary.kinds.len(), ..Terms::default() });
-    let ((actions, copies, depth), fragments) = (Default::default(), fragments(definition, yields));
+    let (before, terms) =
+        (errors.len(), Terms { kinds: definition.vocabulary.kinds.len(), ..Terms::default() });
+    let (actions, copies, depth) = Default::default();
     let mut this = Lowering { definition, classes, yields, errors, terms, actions, copies, fragments, depth };
     // Rules mostly use later ones, and facts are found in the order of the terms.
     for (number, rule) in definition.rules.iter().enumerate().rev() {
@@ -49,64 +46,13 @@ pub(super) fn lower(
     this.terms.routines.reverse();
     this.terms.routines.append(&mut this.copies);
     this.terms.entries = definition.starts.iter().map(|&(_, rule)| rule).collect();
-    let (entries, comments) = (this.entries(), this.comments());
+    let comments = this.comments();
     let Lowering { terms, actions, errors, .. } = this;
     if terms.all.len() > MOST_TERMS || actions.len() > u16::MAX.into() {
         errors.truncate(before);
         errors.push(Diagnostic::new(definition.rules[0].name.span, super::code::TOO_LARGE));
     }
-    (errors.len() == before).then_some(Lowered { terms, actions, entries, comments })
-}
-
-/// By rule, whether it is a fragment. One that would have to be written out within itself is not.
-fn fragments(definition: &Definition, yields: &Yields) -> Vec<bool> {
-    let rules = 0..definition.rules.len();
-    let is_plural = |rule| !matches!(yields.rule(rule).amount, Amount::ONE | Amount { most: 0, .. });
-    let mut is_fragment = Vec::from_iter(rules.clone().map(is_plural));
-    let (mut uses, mut loose_uses) = (DiGraph::<(), (), usize>::default(), Vec::new());
-    let mut naming = Vec::new();
-    for rule in rules.clone() {
-        uses.add_node(());
-        for body in definition.bodies(rule) {
-            body.walk(&mut |expr| match &expr.form {
-                Form::Capture(..) => {
-                    naming.push(rule);
-                    false
-                }
-                Form::Atom(atom) if let Symbol::Rule(used) = definition.symbol(atom) => {
-                    loose_uses.push((rule, used));
-                    false
-                }
-                Form::Node(descriptor, _) => descriptor.class().is_none(),
-                _ => true,
-            });
-        }
-    }
-    let mut names = BTreeSet::new();
-    while let Some(rule) = naming.pop() {
-        if names.insert(rule) {
-            is_fragment[rule] = true;
-            naming.extend(loose_uses.iter().filter(|&&(_, used)| used == rule).map(|&(user, _)| user));
-        }
-    }
-    for rule in rules.filter(|&rule| is_fragment[rule]) {
-        for body in definition.bodies(rule) {
-            body.walk(&mut |expr| {
-                if let Form::Atom(atom) = &expr.form
-                    && let Symbol::Rule(used) = definition.symbol(atom)
-                {
-                    uses.update_edge(rule.into(), used.into(), ());
-                }
-                true
-            });
-        }
-    }
-    for component in petgraph::algo::kosaraju_scc(&uses) {
-        if component.len() > 1 || uses.contains_edge(component[0], component[0]) {
-            component.iter().for_each(|rule| is_fragment[rule.index()] = false);
-        }
-    }
-    is_fragment
+    (errors.len() == before).then_some(Lowered { terms, actions, comments })
 }
 
 /// Where the values of an expression go.
@@ -128,7 +74,7 @@ struct Lowering<'l> {
     actions: Vec<Action>,
     /// Fragments that are written out and have a label, which only a call can carry.
     copies: Vec<Routine>,
-    fragments: Vec<bool>,
+    fragments: &'l [bool],
     /// How many fragments are being written out.
     depth: usize,
 }
@@ -220,7 +166,8 @@ impl<'l> Lowering<'l> {
                 self.copies.push(Routine { name, label, body });
                 return self.terms.add(Term::Call(self.definition.rules.len() + self.copies.len() - 1), span);
             }
-            let message = format!("rules that build no node are nested more than {MOST_FRAGMENT_DEPTH} deep here");
+            let message =
+                format!("rules that build no node are nested more than {MOST_FRAGMENT_DEPTH} deep here");
             self.errors.push(Diagnostic::new(span, message));
         }
         let call = self.terms.add(Term::Call(rule), span);
@@ -256,7 +203,11 @@ impl<'l> Lowering<'l> {
         tagged
     }
 
-    fn alternatives<'e>(&mut self, all: impl Iterator<Item = &'e Expr>, sink: &mut Sink<'_, 'l>) -> Vec<TermId> {
+    fn alternatives<'e>(
+        &mut self,
+        all: impl Iterator<Item = &'e Expr>,
+        sink: &mut Sink<'_, 'l>,
+    ) -> Vec<TermId> {
         let before = sink.amounts();
         let (mut terms, mut after) = (Vec::new(), None::<Vec<Amount>>);
         for alternative in all {
@@ -265,13 +216,21 @@ impl<'l> Lowering<'l> {
                 _ => self.expr(alternative, sink),
             });
             let own = sink.set_amounts(before.clone());
-            after = Some(after.map_or(own.clone(), |all| all.iter().zip(own).map(|(all, own)| all.or(own)).collect()));
+            after = Some(
+                after.map_or(own.clone(), |all| all.iter().zip(own).map(|(all, own)| all.or(own)).collect()),
+            );
         }
         sink.set_amounts(after.unwrap_or(before));
         terms
     }
 
-    fn repeat(&mut self, parts: &[Expr], (least, most): (u32, u32), span: Span, sink: &mut Sink<'_, 'l>) -> Term {
+    fn repeat(
+        &mut self,
+        parts: &[Expr],
+        (least, most): (u32, u32),
+        span: Span,
+        sink: &mut Sink<'_, 'l>,
+    ) -> Term {
         let (mut lowered, repeats) = (Vec::new(), usize::from(most > 1));
         let (mut all, first_value) = (sink.amounts(), sink.filling().map_or(0, |it| it.order.len()));
         sink.filling().into_iter().for_each(|filling| filling.repetitions += repeats);
@@ -291,7 +250,8 @@ impl<'l> Lowering<'l> {
         sink.set_amounts(all);
         if let Some(filling) = sink.filling() {
             filling.repetitions -= repeats;
-            filling.is_in_order &= most == 1 || filling.order[first_value..].windows(2).all(|it| it[0] == it[1]);
+            filling.is_in_order &=
+                most == 1 || filling.order[first_value..].windows(2).all(|it| it[0] == it[1]);
         }
         let looped = |body| Term::Loop(Loop { body, reopens: false, label: None });
         if let [body, separator] = lowered[..] {
@@ -300,7 +260,9 @@ impl<'l> Lowering<'l> {
             let some = self.terms.add(Term::Sequence(vec![body, rest]), span);
             return if least == 0 { Term::Optional(some) } else { Term::Sequence(vec![some]) };
         }
-        let mut rest = self.terms.add(if most == u32::MAX { looped(lowered[0]) } else { Term::Sequence(Vec::new()) }, span);
+        let mut rest = self
+            .terms
+            .add(if most == u32::MAX { looped(lowered[0]) } else { Term::Sequence(Vec::new()) }, span);
         for _ in (least..most).take_while(|_| most < u32::MAX) {
             let more = self.terms.add(Term::Sequence(vec![lowered[0], rest]), span);
             rest = self.terms.add(Term::Optional(more), span);
@@ -326,7 +288,8 @@ impl<'l> Lowering<'l> {
         // A fragment by itself is called only where its values go to one place.
         let inner = self.yield_of(body);
         let is_text = inner.amount.most == 0 && matches!(sink, Sink::Rule(_));
-        let term = self.expr(body, &mut if let Sink::Rule(rule) = *sink { Sink::Rule(rule) } else { Sink::Void });
+        let term =
+            self.expr(body, &mut if let Sink::Rule(rule) = *sink { Sink::Rule(rule) } else { Sink::Void });
         if is_text { self.text(term, 0, sink) } else { term }
     }
 
@@ -359,7 +322,9 @@ impl<'l> Lowering<'l> {
             }
             Form::Atom(atom) if let Symbol::Rule(rule) = self.definition.symbol(atom) => {
                 if self.fragments[rule] && depth < MOST_FRAGMENT_DEPTH && seen.insert(rule) {
-                    self.definition.bodies(rule).for_each(|body| self.reserve(body, filling, seen, depth + 1));
+                    self.definition
+                        .bodies(rule)
+                        .for_each(|body| self.reserve(body, filling, seen, depth + 1));
                 }
                 false
             }
@@ -378,10 +343,18 @@ impl<'l> Lowering<'l> {
             None => self.expr(body, &mut Sink::Node(&mut filling, None, &mut tags)),
         };
         let span = Span { end: descriptor.name.span.end.max(body.span.end), ..body.span };
-        let (inputs, has_tags) = filling.finish(if span.file == descriptor.name.span.file { span } else { body.span }, self.errors);
-        tags.into_iter().filter(|_| !has_tags).for_each(|tag| self.terms.all[tag] = Term::Sequence(Vec::new()));
+        let (inputs, has_tags) = filling
+            .finish(if span.file == descriptor.name.span.file { span } else { body.span }, self.errors);
+        tags.into_iter()
+            .filter(|_| !has_tags)
+            .for_each(|tag| self.terms.all[tag] = Term::Sequence(Vec::new()));
         let action = self.actions.len() as u16;
-        self.actions.push(Action { span: descriptor.name.span, class, counts: descriptor.counts.clone(), inputs });
+        self.actions.push(Action {
+            span: descriptor.name.span,
+            class,
+            counts: descriptor.counts.clone(),
+            inputs,
+        });
         if let [token, keep] = self.terms.items(term)[..]
             && let (Term::Token(..), Term::Step(Step::Keep(_))) = (&self.terms[token], &self.terms[keep])
             && descriptor.counts == Descriptor::ALWAYS
@@ -389,34 +362,6 @@ impl<'l> Lowering<'l> {
             return self.sequence(body.span, None, token, Step::Leaf(action))[0];
         }
         self.sequence(body.span, Some(Step::Open), term, Step::Close(action))[0]
-    }
-
-    fn entries(&mut self) -> Vec<(Name, ClassId)> {
-        for rule in 0..self.definition.rules.len() {
-            let Name { text, span } = &self.definition.rules[rule].name;
-            let ty = self.classes.named(text).filter(|&it| self.classes[it].number.is_none());
-            let mut yielded = self.yields.rule(rule).classes.iter();
-            let misfit = ty.and_then(|ty| yielded.find(|&&class| !self.classes.is_a(class, ty)));
-            self.errors.extend(misfit.filter(|_| !self.definition.settings.default_tree).map(|&class| {
-                let message = format!("`{text}` can yield a node of `{}`, which is no `{text}`", self.classes[class].name);
-                Diagnostic::new(*span, message).help("a rule that is named as a class yields that class")
-            }));
-        }
-        let mut entries = Vec::new();
-        for (name, rule) in &self.definition.starts {
-            let Yield { classes, conversions, amount } = self.yields.rule(*rule);
-            let declared = self.classes.named(&name.text).filter(|&ty| classes.iter().all(|&it| self.classes.is_a(it, ty)));
-            match declared.or(self.classes.common_type(classes.iter().copied())) {
-                Some(class) if *amount == Amount::ONE && conversions.is_empty() && !self.fragments[*rule] => {
-                    entries.push((name.clone(), class));
-                }
-                _ => self.errors.push(
-                    Diagnostic::new(name.span, format!("the start rule `{}` must yield exactly one node", name.text))
-                        .help("end its alternatives with `=> Class`"),
-                ),
-            }
-        }
-        entries
     }
 
     fn comments(&mut self) -> Vec<(Kind, usize)> {

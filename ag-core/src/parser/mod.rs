@@ -5,7 +5,7 @@
 //! | `definition`, `vocabulary` | the files are one, and every name is a rule or a kind of token |
 //! | `automaton` | the lexer has its tables, and every token can be matched |
 //! | `default_tree` | without an abstract grammar, there are classes, and the rules say which they build |
-//! | `yields`, `lower`, `filling` | rules are terms, and every node that they build is filled |
+//! | `yields`, `fragments`, `entries`, `lower`, `filling` | rules are terms, and every node that they build is filled |
 //! | `precedence` | direct left recursion and precedence levels are loops |
 //! | `facts`, `faults` | each choice knows where it must backtrack, and every parse ends |
 //! | `code` | terms are instructions |
@@ -14,9 +14,11 @@ mod automaton;
 mod code;
 mod default_tree;
 mod definition;
+mod entries;
 mod facts;
 mod faults;
 mod filling;
+mod fragments;
 mod lower;
 mod precedence;
 mod terms;
@@ -95,9 +97,12 @@ impl Parser {
     pub fn new(mut definition: Definition, classes: &Classes, errors: &mut Vec<Diagnostic>) -> Option<Self> {
         let before = errors.len();
         definition.apply_descriptors(classes, errors);
-        let yields = (errors.len() == before).then(|| yields::Yields::new(&definition, classes, errors))??;
-        let lower::Lowered { mut terms, actions, entries, comments } =
-            lower::lower(&definition, classes, &yields, errors)?;
+        let yields =
+            (errors.len() == before).then(|| yields::Yields::new(&definition, classes, errors))??;
+        let fragments = fragments::fragments(&definition, &yields);
+        let entries = entries::entries(&definition, classes, &yields, &fragments, errors);
+        let lower::Lowered { mut terms, actions, comments } =
+            lower::lower(&definition, classes, &yields, &fragments, errors)?;
         precedence::unfold(&mut terms, &definition, &yields, errors);
         faults::left_recursion(&terms, errors)?;
         let facts = Facts::new(&terms);

@@ -15,7 +15,12 @@ const MOST_LEVELS: usize = 64;
 /// If a rule with levels has more operators than this, a message does not list them.
 const MOST_SIGNS: usize = 4;
 
-pub(super) fn unfold(terms: &mut Terms, definition: &Definition, yields: &Yields, errors: &mut Vec<Diagnostic>) {
+pub(super) fn unfold(
+    terms: &mut Terms,
+    definition: &Definition,
+    yields: &Yields,
+    errors: &mut Vec<Diagnostic>,
+) {
     for (number, rule) in definition.rules.iter().enumerate() {
         if rule.levels.len() > MOST_LEVELS {
             errors.push(Diagnostic::new(rule.name.span, format!("a rule has at most {MOST_LEVELS} levels")));
@@ -64,11 +69,18 @@ impl Unfolding<'_> {
             match last {
                 Some(last) if is_operator || level > 0 => {
                     let takes_own = !is_operator || associativity == Associativity::Right;
-                    items[last] = self.terms.add(Term::Call(self.routine(level + usize::from(takes_own))), span);
+                    items[last] =
+                        self.terms.add(Term::Call(self.routine(level + usize::from(takes_own))), span);
                 }
                 None if level > 0 && !is_operator => errors.push(
-                    Diagnostic::new(span, format!("this neither begins nor ends with `{}`, so it has no precedence", self.rule.name.text))
-                        .help("put it before the first `>`"),
+                    Diagnostic::new(
+                        span,
+                        format!(
+                            "this neither begins nor ends with `{}`, so it has no precedence",
+                            self.rule.name.text
+                        ),
+                    )
+                    .help("put it before the first `>`"),
                 ),
                 _ => {}
             }
@@ -87,7 +99,8 @@ impl Unfolding<'_> {
                 _ => 1,
             }
         });
-        let operator = (self.rule.levels.len() > 1 && signs.sum::<usize>() > MOST_SIGNS).then(|| self.terms.label("an operator"));
+        let operator = (self.rule.levels.len() > 1 && signs.sum::<usize>() > MOST_SIGNS)
+            .then(|| self.terms.label("an operator"));
         let operand = self.terms.add(Term::Choice(operands), span);
         for levels in 0..=self.rule.levels.len() {
             let own = Vec::from_iter(operators.iter().filter(|it| it.0 < levels).map(|it| it.1));
@@ -133,7 +146,8 @@ impl Unfolding<'_> {
                 let items = self.terms.items(operator);
                 let mut matching = self.matching(&items);
                 matching.truncate(matching.len().max(2) - 1);
-                let sign = self.terms.add(Term::Sequence(matching.into_iter().map(|at| items[at]).collect()), span);
+                let sign =
+                    self.terms.add(Term::Sequence(matching.into_iter().map(|at| items[at]).collect()), span);
                 self.terms.add(Term::Not(sign), span)
             });
             let signs = Vec::from_iter(signs);

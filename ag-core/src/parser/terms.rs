@@ -72,7 +72,9 @@ impl Terms {
     pub fn parts(&self, term: TermId) -> &[TermId] {
         match &self.all[term] {
             Term::Sequence(parts) | Term::Choice(parts) => parts,
-            Term::Optional(part) | Term::Loop(Loop { body: part, .. }) | Term::Not(part) => std::slice::from_ref(part),
+            Term::Optional(part) | Term::Loop(Loop { body: part, .. }) | Term::Not(part) => {
+                std::slice::from_ref(part)
+            }
             Term::Token(..) | Term::End | Term::Call(_) | Term::Step(_) => &[],
         }
     }

@@ -58,7 +58,8 @@ impl TokenKind {
 impl Vocabulary {
     pub fn new(syntax: &Syntax, errors: &mut Vec<Diagnostic>) -> Self {
         let kinds = ["EOF", "MISSING", ""].map(|name| TokenKind::new(name, "the end of the text".into()));
-        let by_atom = [("EOF", END), ("MISSING", MISSING)].map(|(name, kind)| (Atom::Name(name.into()), kind));
+        let by_atom =
+            [("EOF", END), ("MISSING", MISSING)].map(|(name, kind)| (Atom::Name(name.into()), kind));
         let mut this = Self { kinds: kinds.into(), by_atom: by_atom.into() };
         for token in &syntax.tokens {
             let name = token.name.as_ref().map(|name| Atom::Name(name.text.clone()));
@@ -84,7 +85,12 @@ impl Vocabulary {
         this
     }
 
-    fn add<'a>(&mut self, kind: TokenKind, keys: impl Iterator<Item = &'a Atom>, errors: &mut Vec<Diagnostic>) {
+    fn add<'a>(
+        &mut self,
+        kind: TokenKind,
+        keys: impl Iterator<Item = &'a Atom>,
+        errors: &mut Vec<Diagnostic>,
+    ) {
         let span = kind.span.expect("it is written somewhere");
         if self.kinds.len() == MOST_KINDS {
             errors.push(Diagnostic::new(span, format!("a syntax has at most {MOST_KINDS} kinds of token")));
@@ -94,7 +100,8 @@ impl Vocabulary {
             let first = *self.by_atom.entry(key.clone()).or_insert(number);
             if let (Atom::Name(name), true) = (key, first != number) {
                 let is_own = self[first].span.is_some();
-                let message = format!("the token `{name}` is {}", if is_own { "declared twice" } else { "predefined" });
+                let message =
+                    format!("the token `{name}` is {}", if is_own { "declared twice" } else { "predefined" });
                 errors.push(Diagnostic::new(span, message).related(self[first].span, "first declared here"));
             }
         }

@@ -70,22 +70,30 @@ impl Yields {
     /// `None` after noting errors.
     pub fn new(definition: &Definition, classes: &Classes, errors: &mut Vec<Diagnostic>) -> Option<Self> {
         let (count, before) = (definition.rules.len(), errors.len());
-        let mut this = Self { rules: vec![None; count], conversions: vec![Conversion::None], numbers: BTreeMap::new() };
+        let mut this =
+            Self { rules: vec![None; count], conversions: vec![Conversion::None], numbers: BTreeMap::new() };
         let mut add = |name: &Name, conversion: fn(Name) -> Conversion| {
             let number = u16::try_from(this.conversions.len());
-            errors.extend(number.is_err().then(|| Diagnostic::new(name.span, "there are too many conversions")));
+            errors.extend(
+                number.is_err().then(|| Diagnostic::new(name.span, "there are too many conversions")),
+            );
             this.numbers.entry(name.span).or_insert(number.unwrap_or(0));
             this.conversions.push(conversion(name.clone()));
         };
         let tokens = definition.vocabulary.kinds.iter();
         tokens.flat_map(|token| &token.conversion).for_each(|name| add(name, Conversion::Function));
         let mut users = vec![BTreeSet::new(); count];
-        for (user, body) in (0..count).flat_map(|rule| definition.bodies(rule).map(move |body| (rule, body))) {
+        for (user, body) in (0..count).flat_map(|rule| definition.bodies(rule).map(move |body| (rule, body)))
+        {
             body.walk(&mut |expr| {
                 match &expr.form {
                     Form::Convert(name, _) => add(name, Conversion::Function),
-                    Form::Constant(text) => add(&Name { text: text.clone(), span: expr.span }, Conversion::Constant),
-                    Form::Atom(atom) if let Symbol::Rule(rule) = definition.symbol(atom) => _ = users[rule].insert(user),
+                    Form::Constant(text) => {
+                        add(&Name { text: text.clone(), span: expr.span }, Conversion::Constant)
+                    }
+                    Form::Atom(atom) if let Symbol::Rule(rule) = definition.symbol(atom) => {
+                        _ = users[rule].insert(user)
+                    }
                     _ => {}
                 }
                 true
@@ -94,7 +102,8 @@ impl Yields {
         let mut waiting = BTreeSet::from_iter(0..count);
         while let Some(rule) = waiting.pop_last() {
             let all = definition.bodies(rule).filter_map(|body| this.find(body, definition, classes));
-            let mut new = all.chain(this.rules[rule].clone()).reduce(|one, other| one.join(other, Amount::or));
+            let mut new =
+                all.chain(this.rules[rule].clone()).reduce(|one, other| one.join(other, Amount::or));
             for Yield { amount, .. } in new.iter_mut().filter(|it| it.amount.most > Amount::MANY) {
                 *amount = Amount { least: amount.least.min(Amount::MANY), most: u32::MAX };
             }
@@ -107,9 +116,15 @@ impl Yields {
     }
 
     /// A rule is left without a yield if it needs itself, or a rule that does. Only the first kind is reported.
-    fn report_endless(&self, definition: &Definition, users: &[BTreeSet<usize>], errors: &mut Vec<Diagnostic>) {
+    fn report_endless(
+        &self,
+        definition: &Definition,
+        users: &[BTreeSet<usize>],
+        errors: &mut Vec<Diagnostic>,
+    ) {
         let is_endless = |rule: usize| self.rules[rule].is_none();
-        let edges = users.iter().enumerate().flat_map(|(rule, users)| users.iter().map(move |&user| (user, rule)));
+        let edges =
+            users.iter().enumerate().flat_map(|(rule, users)| users.iter().map(move |&user| (user, rule)));
         let edges = edges.filter(|&(user, rule)| is_endless(user) && is_endless(rule));
         let graph = petgraph::graph::DiGraph::<(), (), usize>::from_edges(edges);
         for component in petgraph::algo::kosaraju_scc(&graph) {
@@ -140,23 +155,26 @@ impl Yields {
         Some(match &expr.form {
             Form::Atom(atom) => match definition.symbol(atom) {
                 Symbol::Rule(rule) => self.rules[rule].clone()?,
-                Symbol::Token(kind) if definition.vocabulary.is_kept(atom, kind) => {
-                    Yield::text(self.conversion(definition.vocabulary[kind].conversion.as_ref().map(|it| it.span)))
-                }
+                Symbol::Token(kind) if definition.vocabulary.is_kept(atom, kind) => Yield::text(
+                    self.conversion(definition.vocabulary[kind].conversion.as_ref().map(|it| it.span)),
+                ),
                 Symbol::Token(_) => Yield::default(),
             },
             Form::Constant(_) => Yield::text(self.conversion(Some(expr.span))),
             Form::Convert(name, body) => of(body).map(|_| Yield::text(self.conversion(Some(name.span))))?,
             Form::Not(_) => Yield::default(),
-            Form::Sequence(parts) => {
-                parts.iter().try_fold(Yield::default(), |all, part| Some(all.join(of(part)?, Amount::plus)))?
+            Form::Sequence(parts) => parts
+                .iter()
+                .try_fold(Yield::default(), |all, part| Some(all.join(of(part)?, Amount::plus)))?,
+            Form::Choice(parts) => {
+                parts.iter().filter_map(of).reduce(|one, other| one.join(other, Amount::or))?
             }
-            Form::Choice(parts) => parts.iter().filter_map(of).reduce(|one, other| one.join(other, Amount::or))?,
             Form::Repeat(parts, counts) => {
                 let (least, most) = (*counts.start(), *counts.end());
                 let Some(body) = of(&parts[0]) else { return (least == 0).then(Yield::default) };
                 let separators = parts.get(1).and_then(of).unwrap_or_default();
-                body.times(least, most).join(separators.times(least.saturating_sub(1), most - 1), Amount::plus)
+                body.times(least, most)
+                    .join(separators.times(least.saturating_sub(1), most - 1), Amount::plus)
             }
             // Whether text is taken piece by piece or as a whole depends on the component.
             Form::Capture(_, body) => match of(body)? {
@@ -178,7 +196,8 @@ impl Yields {
                 } else {
                     return Some(node);
                 };
-                let inner = if passed.most == 0 { Yield::default() } else { Yield { amount: passed, ..inner } };
+                let inner =
+                    if passed.most == 0 { Yield::default() } else { Yield { amount: passed, ..inner } };
                 node.join(inner, Amount::or)
             }
         })

@@ -94,8 +94,6 @@ impl Parser<'_> {
         Err(if self.begins_line(start) { self.missing_semicolon() } else { self.expected(expected) })
     }
 
-    
-
     /// Skips the rest of the faulty declaration at `start`: past its `;`, or to where the next one begins.
     fn skip_declaration(&mut self, start: Self) {
         let (fault, mut in_components) = (self.position(), false);

@@ -50,7 +50,8 @@ impl Sink for Printer<'_> {
             Step::Leave => _ = self.marks.pop().unwrap(),
             Step::Leaf(_) => self.values.push(self.texts[position as usize - 1].into()),
             Step::Close(action) | Step::Wrap(action) => {
-                let (mark, action) = (self.marks.pop().unwrap(), &self.made.parser.actions[usize::from(action)]);
+                let (mark, action) =
+                    (self.marks.pop().unwrap(), &self.made.parser.actions[usize::from(action)]);
                 if action.counts.contains(&((self.values.len() - mark) as u32)) {
                     let children = self.values.split_off(mark).join(" ");
                     self.values.push(format!("{}({children})", self.made.classes[action.class].name));
@@ -77,8 +78,10 @@ impl Made {
 
     fn parse(&self, text: &str, tokens: &Tokens) -> Option<String> {
         let texts = tokens.stretches.iter().map(|it| &text[it.range()]).collect();
-        let mut machine = Machine::new(&tokens.kinds, Printer { made: self, texts, values: vec![], marks: vec![] });
-        self.with_program(|program, entry| machine.interpret(program, entry)).then(|| machine.sink.values.join(" "))
+        let mut machine =
+            Machine::new(&tokens.kinds, Printer { made: self, texts, values: vec![], marks: vec![] });
+        self.with_program(|program, entry| machine.interpret(program, entry))
+            .then(|| machine.sink.values.join(" "))
     }
 }
 
@@ -97,7 +100,10 @@ fn prediction_and_memoisation_change_no_parse() {
             long += usize::from(tree.is_some() && text.len() > 40);
         }
     }
-    assert!(sound > 200 && accepted > 2000 && refused > 2000 && long > 100, "{sound} {accepted} {refused} {long}");
+    assert!(
+        sound > 200 && accepted > 2000 && refused > 2000 && long > 100,
+        "{sound} {accepted} {refused} {long}"
+    );
 }
 
 #[test]
@@ -132,11 +138,22 @@ fn repaired_tokens_parse_and_the_first_error_stays_where_it_was() {
         let Ok(made) = make(&grammar.to_string()) else { continue };
         for text in (0..4).map(|_| grammar.sample(random)) {
             let mut tokens = made.split(&text);
-            let Some(first) = made.with_program(|program, entry| ag_parser::first_fault(program, entry, &tokens)) else { continue };
-            let (faults, remedy) = made.with_program(|program, entry| ag_parser::repair(program, entry, &mut tokens));
+            let Some(first) =
+                made.with_program(|program, entry| ag_parser::first_fault(program, entry, &tokens))
+            else {
+                continue;
+            };
+            let (faults, remedy) =
+                made.with_program(|program, entry| ag_parser::repair(program, entry, &mut tokens));
             assert!(faults.iter().any(|fault| fault.at == first.at), "`{text}` by seed {seed}");
-            assert!(remedy == Remedy::None || made.parse(&text, &tokens).is_some(), "`{text}` by seed {seed}");
-            assert!(tokens.stretches.windows(2).all(|it| it[0].end <= it[1].start), "`{text}` by seed {seed}");
+            assert!(
+                remedy == Remedy::None || made.parse(&text, &tokens).is_some(),
+                "`{text}` by seed {seed}"
+            );
+            assert!(
+                tokens.stretches.windows(2).all(|it| it[0].end <= it[1].start),
+                "`{text}` by seed {seed}"
+            );
             *if remedy == Remedy::None { &mut failed } else { &mut repaired } += 1;
         }
     }
@@ -150,16 +167,29 @@ fn the_longest_match_is_that_of_trying_each_token_at_each_place() {
     for seed in seeds().take(60) {
         let random = &mut Rng::with_seed(seed);
         let chosen = Vec::from_iter(TOKENS.into_iter().filter(|_| random.bool()));
-        let declared = String::from_iter(chosen.iter().zip(0..).map(|(regex, at)| format!("token T{at} = /{regex}/;")));
+        let declared =
+            String::from_iter(chosen.iter().zip(0..).map(|(regex, at)| format!("token T{at} = /{regex}/;")));
         let Ok(made) = make(&format!("{declared} all ::= ();")) else { continue };
         let whole = Vec::from_iter(chosen.iter().map(|it| regex::Regex::new(&format!("^({it})$")).unwrap()));
-        let text = String::from_iter((0..12).map(|_| ["a", "b", "c", "é", "ab"][random.usize(..5)].repeat([1, 1, 2, 40][random.usize(..4)])));
+        let text =
+            String::from_iter((0..12).map(|_| {
+                ["a", "b", "c", "é", "ab"][random.usize(..5)].repeat([1, 1, 2, 40][random.usize(..4)])
+            }));
         let tokens = made.split(&text);
         for (&kind, at) in tokens.kinds.iter().zip(&tokens.stretches).filter(|it| *it.0 != ag_parser::END) {
             let rest = &text[at.range().start..];
-            let matches = |end| Some((whole.iter().position(|it| rest.get(..end).is_some_and(|part| it.is_match(part)))? + 3, end));
+            let matches = |end| {
+                Some((
+                    whole.iter().position(|it| rest.get(..end).is_some_and(|part| it.is_match(part)))? + 3,
+                    end,
+                ))
+            };
             let expected = (1..=rest.len()).rev().find_map(matches);
-            assert_eq!((kind != ag_parser::INVALID).then_some((kind.into(), at.range().len())), expected, "{text} {chosen:?}");
+            assert_eq!(
+                (kind != ag_parser::INVALID).then_some((kind.into(), at.range().len())),
+                expected,
+                "{text} {chosen:?}"
+            );
         }
         assert!(tokens.stretches.windows(2).all(|it| it[0].end == it[1].start));
     }

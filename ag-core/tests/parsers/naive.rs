@@ -27,14 +27,21 @@ impl Expr {
         let part = |random: &mut Rng| Self::random(random, rules, depth + 1);
         // It takes a token first, so that most grammars are sound.
         let solid = |random: &mut Rng| Self::Sequence(vec![Self::Letter(letter(random)), part(random)]);
-        match random.usize(if depth == 0 { 5..10 } else if depth < 3 { 0..16 } else { 0..5 }) {
+        match random.usize(if depth == 0 {
+            5..10
+        } else if depth < 3 {
+            0..16
+        } else {
+            0..5
+        }) {
             0..3 => Self::Letter(letter(random)),
             3..5 => Self::Rule(random.usize(..rules)),
             5..8 => solid(random),
             8..10 => Self::Sequence((0..random.usize(1..4)).map(|_| part(random)).collect()),
             10 => Self::Choice(vec![solid(random), part(random)]),
             11..14 => {
-                let (least, most) = [(0, 1), (0, 1), (0, usize::MAX), (1, usize::MAX), (1, 3)][random.usize(..5)];
+                let (least, most) =
+                    [(0, 1), (0, 1), (0, usize::MAX), (1, usize::MAX), (1, 3)][random.usize(..5)];
                 Self::Repeat(Box::new(solid(random)), least, most)
             }
             14 => Self::Separated(Box::new(part(random)), letter(random)),
@@ -66,7 +73,11 @@ impl fmt::Display for Grammar {
             writeln!(f, "R{rule} ::=")?;
             for (is_operator, body) in alternatives {
                 // The lookahead always holds. It keeps a rule that begins the body from being an operand.
-                writeln!(f, "| {} {body}", if *is_operator { format!("R{rule}") } else { "!MISSING".into() })?;
+                writeln!(
+                    f,
+                    "| {} {body}",
+                    if *is_operator { format!("R{rule}") } else { "!MISSING".into() }
+                )?;
             }
             writeln!(f, ";")?;
         }
@@ -89,7 +100,9 @@ impl Grammar {
         let rules = random.usize(1..4);
         let mut alternative = |position: usize| match position > 0 && random.usize(..5) == 0 {
             // Without the last letter, a rule at the end would be an operand.
-            true => (true, Expr::Sequence(vec![Expr::random(random, rules, 1), Expr::Letter(letter(random))])),
+            true => {
+                (true, Expr::Sequence(vec![Expr::random(random, rules, 1), Expr::Letter(letter(random))]))
+            }
             false => (false, Expr::random(random, rules, usize::from(position == 2))),
         };
         Self((0..rules).map(|_| (0..3).map(&mut alternative).collect()).collect())
@@ -109,7 +122,9 @@ impl Grammar {
                 }
                 Expr::Sequence(parts) => waiting.extend(parts.iter().rev().map(|part| (part, depth))),
                 Expr::Choice(parts) => waiting.push((&parts[random.usize(..parts.len())], depth)),
-                Expr::Repeat(body, least, most) => waiting.extend(vec![(&**body, depth); random.usize(*least..=25.min(*most))]),
+                Expr::Repeat(body, least, most) => {
+                    waiting.extend(vec![(&**body, depth); random.usize(*least..=25.min(*most))])
+                }
                 Expr::Separated(body, _) => waiting.push((body, depth)),
                 Expr::Ahead(..) => {}
             }
@@ -122,7 +137,8 @@ impl Grammar {
 
     /// The tree, and the lines of the alternatives that have matched anywhere.
     pub fn parse(&self, text: &str) -> (Option<String>, BTreeSet<usize>) {
-        let mut run = Run { grammar: self, text: text.as_bytes(), known: HashMap::new(), taken: BTreeSet::new() };
+        let mut run =
+            Run { grammar: self, text: text.as_bytes(), known: HashMap::new(), taken: BTreeSet::new() };
         let whole = run.rule(0, 0).filter(|(end, _)| *end == text.len());
         (whole.map(|(_, values)| format!("Text({})", values.join(" "))), run.taken)
     }
@@ -134,11 +150,16 @@ impl Run<'_> {
             return known.clone();
         }
         let step = |run: &mut Self, is_operator: bool, (at, before): (usize, Vec<String>)| {
-            let mut alternatives = run.grammar.0[rule].iter().enumerate().filter(|(_, it)| it.0 == is_operator);
-            let (position, (end, values)) = alternatives.find_map(|(position, it)| Some((position, run.expr(&it.1, at)?)))?;
+            let mut alternatives =
+                run.grammar.0[rule].iter().enumerate().filter(|(_, it)| it.0 == is_operator);
+            let (position, (end, values)) =
+                alternatives.find_map(|(position, it)| Some((position, run.expr(&it.1, at)?)))?;
             run.taken.insert(3 + 5 * rule + position);
             let values = [before, values].concat();
-            Some((end, if values.len() > 1 { vec![format!("R{rule}({})", values.join(" "))] } else { values }))
+            Some((
+                end,
+                if values.len() > 1 { vec![format!("R{rule}({})", values.join(" "))] } else { values },
+            ))
         };
         let first = step(self, false, (at, Vec::new()));
         let outcome = std::iter::successors(first, |last| step(self, true, last.clone())).last();
@@ -151,9 +172,13 @@ impl Run<'_> {
             run.expr(part, *at).map(|(end, values)| (end, [before.clone(), values].concat()))
         };
         match expr {
-            Expr::Letter(letter) => (self.text.get(at) == Some(&(*letter as u8))).then(|| (at + 1, vec![letter.to_string()])),
+            Expr::Letter(letter) => {
+                (self.text.get(at) == Some(&(*letter as u8))).then(|| (at + 1, vec![letter.to_string()]))
+            }
             Expr::Rule(rule) => self.rule(*rule, at),
-            Expr::Sequence(parts) => parts.iter().try_fold((at, Vec::new()), |all, part| then(self, &all, part)),
+            Expr::Sequence(parts) => {
+                parts.iter().try_fold((at, Vec::new()), |all, part| then(self, &all, part))
+            }
             Expr::Choice(parts) => parts.iter().find_map(|part| self.expr(part, at)),
             Expr::Repeat(body, least, most) => {
                 let rounds = std::iter::successors(Some((at, Vec::new())), |all| then(self, all, body));
@@ -161,10 +186,14 @@ impl Run<'_> {
             }
             Expr::Separated(body, separator) => {
                 let first = self.expr(body, at);
-                let again = |all: &_| then(self, all, &Expr::Letter(*separator)).and_then(|all| then(self, &all, body));
+                let again = |all: &_| {
+                    then(self, all, &Expr::Letter(*separator)).and_then(|all| then(self, &all, body))
+                };
                 std::iter::successors(first, again).last()
             }
-            Expr::Ahead(is_wanted, body) => (self.expr(body, at).is_some() == *is_wanted).then(|| (at, Vec::new())),
+            Expr::Ahead(is_wanted, body) => {
+                (self.expr(body, at).is_some() == *is_wanted).then(|| (at, Vec::new()))
+            }
         }
     }
 }

@@ -39,12 +39,20 @@ pub struct Building<'b, 's, G: Parsed> {
 }
 
 /// The subtree and the errors in converting its tokens, unless the tokens do not parse.
-pub(super) fn build<G: Parsed>(b: G::Builder<'_>, entry: Address, source: &Source, tokens: &Tokens) -> Option<(New<G>, Vec<Diagnostic>)> {
-    let (texts, has_nodes) = (&Texts::new(G::SYNTAX, source), G::SYNTAX.kinds.iter().any(|kind| kind.action.is_some()));
+pub(super) fn build<G: Parsed>(
+    b: G::Builder<'_>,
+    entry: Address,
+    source: &Source,
+    tokens: &Tokens,
+) -> Option<(New<G>, Vec<Diagnostic>)> {
+    let (texts, has_nodes) =
+        (&Texts::new(G::SYNTAX, source), G::SYNTAX.kinds.iter().any(|kind| kind.action.is_some()));
     let (comments, source) = (if has_nodes { source.comments() } else { &[] }, Clones::new(&source.0));
     let (values, marks, passed) = (Vec::with_capacity(64), Vec::with_capacity(64), Vec::new());
-    let mut machine = Machine::new(&tokens.kinds, Building { b, tokens, texts, source, values, marks, comments, passed });
-    let root = G::run(&mut machine, entry).then(|| machine.sink.values.pop().expect("a start rule yields one node"))?;
+    let mut machine =
+        Machine::new(&tokens.kinds, Building { b, tokens, texts, source, values, marks, comments, passed });
+    let root = G::run(&mut machine, entry)
+        .then(|| machine.sink.values.pop().expect("a start rule yields one node"))?;
     Some((root.node(G::site(b)), texts.take_errors()))
 }
 
@@ -57,7 +65,10 @@ pub(super) fn discard<G: Parsed>(b: G::Builder<'_>, node: New<G>) {
 /// What is left is of a parse that has failed, or of one whose conversion has panicked.
 impl<G: Parsed> Drop for Building<'_, '_, G> {
     fn drop(&mut self) {
-        self.values.iter().filter(|value| value.is_node).for_each(|it| discard::<G>(self.b, it.node(G::site(self.b))));
+        self.values
+            .iter()
+            .filter(|value| value.is_node)
+            .for_each(|it| discard::<G>(self.b, it.node(G::site(self.b))));
     }
 }
 
@@ -93,7 +104,6 @@ impl<G: Parsed> Sink for Building<'_, '_, G> {
             }
         }
     }
-
 }
 
 impl<G: Parsed> Building<'_, '_, G> {
@@ -112,13 +122,17 @@ impl<G: Parsed> Building<'_, '_, G> {
     #[inline]
     fn stretch(&self, mark: Mark, position: u32) -> Stretch {
         let start = self.tokens.stretches[mark.position as usize].start;
-        let end = if position > mark.position { self.tokens.stretches[position as usize - 1].end } else { start };
+        let end =
+            if position > mark.position { self.tokens.stretches[position as usize - 1].end } else { start };
         Stretch { start, end }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn close(&mut self, action: u16, mark: Mark, position: u32) {
-        if !G::SYNTAX.actions[usize::from(action)].counts.contains(&((self.values.len() - mark.values) as u32)) {
+        if !G::SYNTAX.actions[usize::from(action)]
+            .counts
+            .contains(&((self.values.len() - mark.values) as u32))
+        {
             return;
         }
         let mut at = self.stretch(mark, position);
@@ -142,7 +156,8 @@ impl<G: Parsed> Building<'_, '_, G> {
     /// Moves the empty nodes at the end of a node to where that ends.
     #[inline(never)]
     fn pull_in(&mut self, mark: Mark, end: Stretch) {
-        for value in self.values[mark.values..].iter_mut().rev().take_while(|value| value.at.start > end.end) {
+        for value in self.values[mark.values..].iter_mut().rev().take_while(|value| value.at.start > end.end)
+        {
             value.at = end;
             if value.is_node {
                 value.node::<G>(G::site(self.b)).respan(self.b, &Span::new(self.texts.source.clone(), end));

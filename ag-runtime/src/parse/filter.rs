@@ -16,19 +16,28 @@ pub struct Lexeme {
     pub range: Range<usize>,
 }
 
+pub type Filter = fn(&str, Vec<Lexeme>) -> Vec<Lexeme>;
+
 impl Syntax {
-    pub(super) fn apply(&self, filter: fn(&str, Vec<Lexeme>) -> Vec<Lexeme>, text: &str, tokens: &mut Tokens) {
+    pub(super) fn apply(&self, filter: Filter, text: &str, tokens: &mut Tokens) {
         let all = tokens.kinds.drain(..).zip(tokens.stretches.drain(..));
-        let all = all.map(|(kind, at)| Lexeme { name: self.kinds[usize::from(kind)].name, range: at.range() });
+        let all =
+            all.map(|(kind, at)| Lexeme { name: self.kinds[usize::from(kind)].name, range: at.range() });
         let kinds = FxHashMap::<_, Kind>::from_iter(self.kinds.iter().map(|it| it.name).zip(0..));
         // A literal may read like the name of a token, but is another string in memory.
-        let own = FxHashMap::<_, Kind>::from_iter(self.kinds.iter().map(|it| std::ptr::from_ref(it.name)).zip(0..));
+        let own =
+            FxHashMap::<_, Kind>::from_iter(self.kinds.iter().map(|it| std::ptr::from_ref(it.name)).zip(0..));
         let mut end = 0;
         for Lexeme { name, range } in filter(text, all.collect()) {
             let kind = own.get(&std::ptr::from_ref(name)).or(kinds.get(name)).filter(|&&kind| kind != END);
-            let kind = kind.unwrap_or_else(|| panic!("the filter has made a token `{name}`, which the syntax lacks"));
-            let is_in_order = std::mem::replace(&mut end, range.end) <= range.start && text.get(range.clone()).is_some();
-            assert!(is_in_order, "the filter has put `{name}` at {range:?}, out of order or outside the text");
+            let kind = kind
+                .unwrap_or_else(|| panic!("the filter has made a token `{name}`, which the syntax lacks"));
+            let is_in_order =
+                std::mem::replace(&mut end, range.end) <= range.start && text.get(range.clone()).is_some();
+            assert!(
+                is_in_order,
+                "the filter has put `{name}` at {range:?}, out of order or outside the text"
+            );
             tokens.push(*kind, Stretch::new(range));
         }
     }

@@ -15,7 +15,9 @@ impl Syntax {
         let found = match (fault.found, &self.kinds[usize::from(fault.found)]) {
             (INVALID, _) => return self.describe_invalid(fault.at, source, tokens),
             (_, kind) if kind.is_keyword => format!("the keyword {}", quote(source, fault.at)),
-            (_, kind) if fault.found == END || source.text()[fault.at.range()].trim().is_empty() => kind.shown.into(),
+            (_, kind) if fault.found == END || source.text()[fault.at.range()].trim().is_empty() => {
+                kind.shown.into()
+            }
             _ => quote(source, fault.at),
         };
         let shown = |&it: &u16| match self.kinds.get(usize::from(it)) {
@@ -43,7 +45,9 @@ impl Syntax {
         let within = unfinished.map(|it| self.kinds[usize::from(tokens.unfinished[it].1)].shown);
         let start = if within.is_some() { at.end } else { at.start } as usize;
         let letter = match (source.text()[start..].chars().next(), within) {
-            (None | Some('\n' | '\r'), Some(within)) => return error(source, at, format!("this begins {within}, which does not end")),
+            (None | Some('\n' | '\r'), Some(within)) => {
+                return error(source, at, format!("this begins {within}, which does not end"));
+            }
             (letter, _) => letter.unwrap_or_default(),
         };
         let bytes = start..start + letter.len_utf8().min(source.text().len() - start);

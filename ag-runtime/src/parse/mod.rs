@@ -25,7 +25,7 @@ pub struct Syntax {
     pub labels: &'static [&'static str],
     pub actions: &'static [Action],
     pub hook: fn(Kind, &str, &str) -> Option<usize>,
-    pub filter: Option<fn(&str, Vec<Lexeme>) -> Vec<Lexeme>>,
+    pub filter: Option<filter::Filter>,
     pub has_default_tree: bool,
 }
 
@@ -60,7 +60,9 @@ pub fn strictly<T: Class<Grammar: Parsed>>(
         let fault = ag_parser::first_fault(&syntax.program, entry, &tokens).expect("the parse has failed");
         return Err(syntax.describe(&fault, &source, &tokens));
     };
-    let Some(first) = errors.into_iter().min_by_key(|error| error.span.range().start) else { return Ok(narrow(node)) };
+    let Some(first) = errors.into_iter().min_by_key(|error| error.span.range().start) else {
+        return Ok(narrow(node));
+    };
     build::discard(b, node);
     Err(first)
 }
@@ -105,7 +107,10 @@ impl Syntax {
         let (text, origin) = (source.text(), source.origin());
         if text.len() > Source::MOST_BYTES {
             // A span would index all the lines.
-            return Err(Diagnostic::new(&Span::default(), format!("{}: the text is larger than 1 GiB", source.name())));
+            return Err(Diagnostic::new(
+                &Span::default(),
+                format!("{}: the text is larger than 1 GiB", source.name()),
+            ));
         }
         if let [0xff, 0xfe] | [0xfe, 0xff] = *source.bytes(0..2) {
             return Err(error(source, Stretch::default(), "the text is in UTF-16; save it as UTF-8".into()));

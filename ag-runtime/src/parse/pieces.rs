@@ -88,7 +88,10 @@ impl<'p, 's, G: Grammar> Parts<'p, 's, G> {
             Place::Between(before, after) => before..count - after,
             Place::Tagged(_) => 0..count,
         };
-        self.values[range].iter().copied().filter(move |it| !matches!(place, Place::Tagged(slot) if slot != it.slot))
+        self.values[range]
+            .iter()
+            .copied()
+            .filter(move |it| !matches!(place, Place::Tagged(slot) if slot != it.slot))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -144,7 +147,9 @@ impl<'s> Texts<'s> {
             let kind = &self.syntax.kinds[usize::from(piece.class)];
             return kind.literal.or((piece.class == ag_parser::INVALID).then_some(""));
         }
-        if let ([(first, _), ..], false) = (self.source.replaced(piece.at.range()), self.syntax.has_default_tree) {
+        if let ([(first, _), ..], false) =
+            (self.source.replaced(piece.at.range()), self.syntax.has_default_tree)
+        {
             self.refuse(Stretch::new(*first..first + 1), "this byte is not UTF-8".into());
             return None;
         }
@@ -166,13 +171,21 @@ impl<'s> Texts<'s> {
     #[inline]
     pub fn parse<T: FromStr<Err: Display> + Default>(&self, piece: Value, ty: &str) -> T {
         self.convert(piece, |text| {
-            text.parse().map_err(|cause| format!("{} is not a value of `{ty}`: {cause}", quote(self.source, piece.at)))
+            text.parse().map_err(|cause| {
+                format!("{} is not a value of `{ty}`: {cause}", quote(self.source, piece.at))
+            })
         })
     }
 
     #[inline]
-    pub fn convert<'t, T: Default, E: Display>(&'t self, piece: Value, convert: impl FnOnce(&'t str) -> Result<T, E>) -> T {
+    pub fn convert<'t, T: Default, E: Display>(
+        &'t self,
+        piece: Value,
+        convert: impl FnOnce(&'t str) -> Result<T, E>,
+    ) -> T {
         let value = self.read(piece).map(convert);
-        value.and_then(|value| value.map_err(|cause| self.refuse(piece.at, cause.to_string())).ok()).unwrap_or_default()
+        value
+            .and_then(|value| value.map_err(|cause| self.refuse(piece.at, cause.to_string())).ok())
+            .unwrap_or_default()
     }
 }

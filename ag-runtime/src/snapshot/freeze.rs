@@ -105,25 +105,28 @@ impl<'t> Freezer<'t, '_> {
             }
             let mut span = (scope == Scope::Whole).then(|| sources.encode(node)).flatten();
             for token in node.info().tokens.iter().filter(|token| wants(scope, &token.field)) {
-                writer.datum(span.take().map_or_else(|| node.try_datum(token), Ok)?.try_map_nodes(&mut |id| {
-                    let target = match node.target(id, 0) {
-                        Ok(target) => target,
-                        Err(error @ TreeError::Outside { .. }) => return Err(error.into()),
-                        Err(_) => return Ok(Datum::None),
-                    };
-                    let positions = positions
-                        .get_or_insert_with(|| nodes.iter().map(|node| node.compress()).zip(0..).collect());
-                    if let Some(&position) = positions.get(&target.compress()) {
-                        return Ok(Datum::Node(Target::Inside(position)));
-                    }
-                    match self.symbols.entry(target.compress()).or_insert_with(|| (self.symbol)(target)) {
-                        Some(symbol) => Ok(Datum::Node(Target::Symbol(symbol.clone()))),
-                        None => Err(SnapshotError::Unnamed {
-                            node: Location(node).to_string().into(),
-                            token: token.field.name,
-                        }),
-                    }
-                })?)?;
+                writer.datum(span.take().map_or_else(|| node.try_datum(token), Ok)?.try_map_nodes(
+                    &mut |id| {
+                        let target = match node.target(id, 0) {
+                            Ok(target) => target,
+                            Err(error @ TreeError::Outside { .. }) => return Err(error.into()),
+                            Err(_) => return Ok(Datum::None),
+                        };
+                        let positions = positions.get_or_insert_with(|| {
+                            nodes.iter().map(|node| node.compress()).zip(0..).collect()
+                        });
+                        if let Some(&position) = positions.get(&target.compress()) {
+                            return Ok(Datum::Node(Target::Inside(position)));
+                        }
+                        match self.symbols.entry(target.compress()).or_insert_with(|| (self.symbol)(target)) {
+                            Some(symbol) => Ok(Datum::Node(Target::Symbol(symbol.clone()))),
+                            None => Err(SnapshotError::Unnamed {
+                                node: Location(node).to_string().into(),
+                                token: token.field.name,
+                            }),
+                        }
+                    },
+                )?)?;
             }
         }
         Ok(writer.0)

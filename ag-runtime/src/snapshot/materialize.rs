@@ -75,8 +75,12 @@ impl<G: Grammar> Tree<G> {
             let counts = frozen.counts.split_off(frozen.counts.len() - info.children.len());
             let mut children = finished.split_off(finished.len() - counts.iter().sum::<usize>());
             children.reverse();
-            let node = blank.finish(&counts, &children, tokens.split_off(tokens.len() - info.tokens.len()))?;
-            spans.pop().into_iter().for_each(|span| set_span(New::<G>::own(AnyId::of(node)), edit.core, span));
+            let node =
+                blank.finish(&counts, &children, tokens.split_off(tokens.len() - info.tokens.len()))?;
+            spans
+                .pop()
+                .into_iter()
+                .for_each(|span| set_span(New::<G>::own(AnyId::of(node)), edit.core, span));
             finished.push(node);
         }
         Ok(New::own(AnyId::of(finished[0])))

@@ -53,7 +53,10 @@ impl Sources {
             self.0.push(source.with_comments(comments.collect::<Option<_>>()?));
         }
         let Some(number) = number else { return Some(span) };
-        self.0.get(number).filter(|source| source.text().get(span.range()).is_some()).map(|it| it.span(span.range()))
+        self.0
+            .get(number)
+            .filter(|source| source.text().get(span.range()).is_some())
+            .map(|it| it.span(span.range()))
     }
 }
 

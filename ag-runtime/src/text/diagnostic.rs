@@ -39,11 +39,17 @@ impl fmt::Display for Diagnostic {
             return f.write_str(&self.message);
         };
         let (text, start) = (source.text(), bytes.start.clamp(line.start, line.end));
-        let first = text[line.start..start].char_indices().rev().take(CONTEXT).last().map_or(start, |it| line.start + it.0);
+        let first = text[line.start..start]
+            .char_indices()
+            .rev()
+            .take(CONTEXT)
+            .last()
+            .map_or(start, |it| line.start + it.0);
         let last = text[start..line.end].char_indices().nth(CONTEXT).map_or(line.end, |it| start + it.0);
         let dots = |is_cut| if is_cut { "..." } else { "" };
-        let [before, within, after] = [first..start, start..bytes.end.clamp(start, last), bytes.end.clamp(start, last)..last]
-            .map(|bytes| source.lossy(bytes).replace(is_unprintable, " "));
+        let [before, within, after] =
+            [first..start, start..bytes.end.clamp(start, last), bytes.end.clamp(start, last)..last]
+                .map(|bytes| source.lossy(bytes).replace(is_unprintable, " "));
         let before = format!("{}{before}", dots(first > line.start));
         writeln!(f, "{}: {}\n  {before}{within}{after}{}", self.span, self.message, dots(last < line.end))?;
         write!(f, "  {}{}", " ".repeat(before.width()), "^".repeat(within.width().max(1)))

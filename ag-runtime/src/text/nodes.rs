@@ -4,18 +4,21 @@
 #![allow(unsafe_code)]
 
 use super::span::Span;
+use crate::TreeError;
 use crate::track::region::note_component;
 use crate::tree::handle::New;
 use crate::tree::navigate::Node;
 use crate::tree::node::{Class, Grammar, Raw, down, raw};
-use crate::TreeError;
 
 /// A grammar whose nodes have spans: one with a `.syntax` file, or with `keep spans;`.
 ///
 /// # Safety
 ///
 /// Only `grammar!` implements this: every record has a [`Span`] at the offset.
-#[diagnostic::on_unimplemented(message = "the nodes of this grammar have no spans", note = "add `keep spans;` to the grammar")]
+#[diagnostic::on_unimplemented(
+    message = "the nodes of this grammar have no spans",
+    note = "add `keep spans;` to the grammar"
+)]
 pub unsafe trait Spanned: Grammar {
     #[doc(hidden)]
     const SPAN_AT: usize;
@@ -78,6 +81,7 @@ impl<T: Class<Grammar: Spanned>> New<T> {
     pub(crate) fn respan(&self, b: <T::Grammar as Grammar>::Builder<'_>, span: &Span) {
         let top = TreeError::or_raise(self.resolve(T::Grammar::site(b).core()));
         // SAFETY: as above.
-        crate::tree::traverse::Preorder::new(top).for_each(|node| unsafe { *field::<T::Grammar>(node) = span.clone() });
+        crate::tree::traverse::Preorder::new(top)
+            .for_each(|node| unsafe { *field::<T::Grammar>(node) = span.clone() });
     }
 }

@@ -113,9 +113,13 @@ impl Source {
 
     /// The line and column of a byte, or of the end if the text is shorter.
     pub fn position(&self, offset: usize) -> Position {
-        let (offset, starts) = (self.text().floor_char_boundary(offset).max(self.origin()), &self.index().line_starts);
+        let (offset, starts) =
+            (self.text().floor_char_boundary(offset).max(self.origin()), &self.index().line_starts);
         let line = starts.partition_point(|&start| start <= offset);
-        Position { line, column: self.characters_before(offset) - self.characters_before(starts[line - 1]) + 1 }
+        Position {
+            line,
+            column: self.characters_before(offset) - self.characters_before(starts[line - 1]) + 1,
+        }
     }
 
     /// The byte at a line and a column, if there is such a line. A column past its end stands for that end.
@@ -143,13 +147,15 @@ impl Source {
     }
 
     fn characters_before(&self, offset: usize) -> usize {
-        self.index().characters[offset / BLOCK] + characters(&self.text().as_bytes()[offset / BLOCK * BLOCK..offset])
+        self.index().characters[offset / BLOCK]
+            + characters(&self.text().as_bytes()[offset / BLOCK * BLOCK..offset])
     }
 
     fn index(&self) -> &Index {
         self.0.file.index.get_or_init(|| {
             let bytes = self.text().as_bytes();
-            let ends = (0..bytes.len()).filter(|&at| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
+            let ends = (0..bytes.len())
+                .filter(|&at| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
             let sums = bytes.chunks(BLOCK).scan(0, |sum, block| {
                 *sum += characters(block);
                 Some(*sum)
@@ -170,7 +176,9 @@ impl Source {
 
     /// This range as it was given.
     pub(crate) fn bytes(&self, range: Range<usize>) -> Cow<'_, [u8]> {
-        let mut bytes = Cow::Borrowed(self.text().as_bytes().get(range.clone()).unwrap_or_default());
+        let Some(mut bytes) = self.text().as_bytes().get(range.clone()).map(Cow::Borrowed) else {
+            return Cow::default();
+        };
         self.replaced(range.clone()).iter().for_each(|&(at, byte)| bytes.to_mut()[at - range.start] = byte);
         bytes
     }
@@ -182,7 +190,9 @@ impl Source {
             replaced => {
                 let is_replaced = |at| replaced.binary_search_by_key(&(range.start + at), |it| it.0).is_ok();
                 let letters = self.text()[range.clone()].char_indices();
-                letters.map(|(at, letter)| if is_replaced(at) { char::REPLACEMENT_CHARACTER } else { letter }).collect()
+                letters
+                    .map(|(at, letter)| if is_replaced(at) { char::REPLACEMENT_CHARACTER } else { letter })
+                    .collect()
             }
         }
     }

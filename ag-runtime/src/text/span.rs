@@ -87,7 +87,10 @@ impl Span {
     pub fn comments_before(&self) -> impl DoubleEndedIterator<Item = Self> {
         let run = self.source().comments().partition_point(|it| it.at.end <= self.at.start);
         let last = self.source().comments()[..run].last().filter(|it| it.precedes == self.at.start);
-        self.comments_between(|it| last.is_none_or(|last| it.follows < last.follows), |it| it.at.end <= self.at.start)
+        self.comments_between(
+            |it| last.is_none_or(|last| it.follows < last.follows),
+            |it| it.at.end <= self.at.start,
+        )
     }
 
     /// The comments between its last token and the one after it.
@@ -101,7 +104,8 @@ impl Span {
         is_reached: impl Fn(&Comment) -> bool,
     ) -> std::vec::IntoIter<Self> {
         let all = self.source().comments();
-        let found = all.get(all.partition_point(is_before)..all.partition_point(is_reached)).unwrap_or_default();
+        let found =
+            all.get(all.partition_point(is_before)..all.partition_point(is_reached)).unwrap_or_default();
         Vec::from_iter(found.iter().map(|comment| self.with(comment.at))).into_iter()
     }
 
@@ -118,7 +122,11 @@ impl Hash for Span {
 
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_known() { write!(f, "{}:{}", self.source().name(), self.start()) } else { f.write_str("<unknown>") }
+        if self.is_known() {
+            write!(f, "{}:{}", self.source().name(), self.start())
+        } else {
+            f.write_str("<unknown>")
+        }
     }
 }
 

@@ -39,7 +39,7 @@ fn number_after(s: &S) -> usize {
 }
 
 fn misnumbered(label: &NumLabel) -> Diagnostic {
-        let (written, dots) = (label.num(), if label.num().len() > MOST_DIGITS { "..." } else { "" });
+    let (written, dots) = (label.num(), if label.num().len() > MOST_DIGITS { "..." } else { "" });
     let place = format!("this is block {} in the order of the text", label.number());
     Diagnostic::new(label.span(), format!("{place}, but its label says {written:.MOST_DIGITS$}{dots}"))
 }

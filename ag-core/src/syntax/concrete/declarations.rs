@@ -30,8 +30,10 @@ pub(in crate::syntax) fn parse(mut parser: Parser<'_>, errors: &mut Vec<Diagnost
                 && !(parser.position() > start && parser.begins_declaration())
                 && !parser.eat(';')
             {
-                if parser.pattern().is_err() {
-                    parser.advance();
+                match parser.pattern() {
+                    Err(_) if parser.is_at_literal() => parser.take(1),
+                    Err(_) => parser.advance(),
+                    Ok(_) => {}
                 }
             }
         }
@@ -135,8 +137,11 @@ impl Parser<'_> {
             if !self.eat('>') {
                 return Ok(Rule { name, label, descriptor, is_extension, alternatives, levels });
             }
-            let words =
-                [("left", Associativity::Left), ("right", Associativity::Right), ("none", Associativity::None)];
+            let words = [
+                ("left", Associativity::Left),
+                ("right", Associativity::Right),
+                ("none", Associativity::None),
+            ];
             let written = words.into_iter().find(|(word, _)| self.eat_phrase(&[word]));
             levels.push(written.map_or(Associativity::Left, |(_, associativity)| associativity));
         }

@@ -28,8 +28,10 @@ impl Parser<'_> {
         self.eat('|');
         while all.is_empty() || self.eat('|') {
             let (start, mut items) = (self.position(), vec![self.item(depth)?]);
-            while matches!(self.token, Token::Word(_) | Token::Quoted | Token::Sign('(' | '[' | '/' | '\'' | '"' | '&' | '!'))
-                && !self.begins_declaration()
+            while matches!(
+                self.token,
+                Token::Word(_) | Token::Quoted | Token::Sign('(' | '[' | '/' | '\'' | '"' | '&' | '!')
+            ) && !self.begins_declaration()
             {
                 items.push(self.item(depth)?);
             }

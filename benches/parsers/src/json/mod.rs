@@ -86,7 +86,9 @@ fn from_pair(pair: Pair<'_, Rule>) -> Value {
 fn from_node(node: &ast::Value) -> Value {
     use ast::case::Value as Case;
     match node.case() {
-        Case::Object(it) => Value::Object(it.member().iter().map(|it| (it.key().into(), from_node(it.value()))).collect()),
+        Case::Object(it) => {
+            Value::Object(it.member().iter().map(|it| (it.key().into(), from_node(it.value()))).collect())
+        }
         Case::Array(it) => Value::Array(it.value().iter().map(from_node).collect()),
         Case::Text(it) => Value::Text(it.value().into()),
         Case::Number(it) => Value::Number(it.value()),

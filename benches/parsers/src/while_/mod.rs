@@ -111,14 +111,18 @@ fn stmt_of_node(node: &ast::S) -> Stmt {
     match node.case() {
         case::S::AssignS(it) => Stmt::Assign(label(it.label_ast()), it.var().to_string(), expr_of_node(it.a_expr())),
         case::S::SkipS(it) => Stmt::Skip(label(it.label_ast())),
-        case::S::IfS(it) => Stmt::If(test(it.labeled_b_expr()), stmt_of_node(it.s1()).into(), stmt_of_node(it.s2()).into()),
+        case::S::IfS(it) => {
+            Stmt::If(test(it.labeled_b_expr()), stmt_of_node(it.s1()).into(), stmt_of_node(it.s2()).into())
+        }
         case::S::WhileS(it) => Stmt::While(test(it.labeled_b_expr()), stmt_of_node(it.s()).into()),
         case::S::CompoundS(it) => Stmt::Compound(it.s_list().iter().map(stmt_of_node).collect()),
     }
 }
 
 fn expr_of_node(node: &ast::Expr) -> Expr {
-    let both = |left: &ast::Expr, op: &ast::Op, right: &ast::Expr| binary(expr_of_node(left), sign(op.contents()), expr_of_node(right));
+    let both = |left: &ast::Expr, op: &ast::Op, right: &ast::Expr| {
+        binary(expr_of_node(left), sign(op.contents()), expr_of_node(right))
+    };
     match node.case() {
         case::Expr::VarRefExpr(it) => Expr::Name(it.contents().to_string()),
         case::Expr::NumLitExpr(it) => Expr::Number(it.contents().into()),
@@ -177,10 +181,18 @@ impl Writer<'_> {
             match letter {
                 'S' => self.statement(depth + 1),
                 'C' if depth > 6 => self.write(&["A < A"], depth),
-                'C' => self.write(&["A < A", "A >= A", "A = A", "A != A", "C and C", "(C or C)", "not C", "true"], depth + 2),
+                'C' => self
+                    .write(&["A < A", "A >= A", "A = A", "A != A", "C and C", "(C or C)", "not C", "true"], depth + 2),
                 'A' if depth > 6 => self.write(&["X", "X", "N"], depth),
                 'A' => self.write(&["X", "X", "X", "N", "A + A", "A * A", "A - A", "(A + A)"], depth + 2),
-                'X' => _ = write!(self.text, "{}{}", ["x", "sum", "index", "total_size"][self.random.usize(..4)], self.random.u8(..50)),
+                'X' => {
+                    _ = write!(
+                        self.text,
+                        "{}{}",
+                        ["x", "sum", "index", "total_size"][self.random.usize(..4)],
+                        self.random.u8(..50)
+                    )
+                }
                 'N' => _ = write!(self.text, "{}", self.random.u16(..1000)),
                 '\n' => _ = write!(self.text, "\n{:1$}", "", 2 * depth + 2),
                 other => self.text.push(other),
@@ -190,8 +202,16 @@ impl Writer<'_> {
 
     fn statement(&mut self, depth: usize) {
         const ALL: [&str; 10] = [
-            "X := A", "X := A", "X := A", "X := A", "[X := A]^N", "% a remark on it\nX := A", "skip",
-            "if C then {\nS;\nS\n} else S", "while C do {\nS;\nS;\nS\n}", "while [C]^N do S",
+            "X := A",
+            "X := A",
+            "X := A",
+            "X := A",
+            "[X := A]^N",
+            "% a remark on it\nX := A",
+            "skip",
+            "if C then {\nS;\nS\n} else S",
+            "while C do {\nS;\nS;\nS\n}",
+            "while [C]^N do S",
         ];
         self.write(&ALL[..if depth < 4 { 10 } else { 7 }], depth);
     }

@@ -71,7 +71,7 @@ fn kinds_are_checked_inside_parentheses() {
     check(
         "while ((a < b)) + 1 < c do skip",
         expect![[r#"
-            <stdin>:1:17: expected an operator or `do`, found `+`
+            <stdin>:1:17: expected `and`, `or` or `do`, found `+`
               while ((a < b)) + 1 < c do skip
                               ^
         "#]],
@@ -79,7 +79,7 @@ fn kinds_are_checked_inside_parentheses() {
     check(
         "while not (a) do skip",
         expect![[r#"
-            <stdin>:1:15: expected an operator or a comparison, found the keyword `do`
+            <stdin>:1:15: expected `*`, `/`, `+`, `-` or a comparison, found the keyword `do`
               while not (a) do skip
                             ^^
         "#]],

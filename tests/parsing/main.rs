@@ -1,0 +1,7 @@
+//! Parsers that are generated from `.syntax` files.
+
+mod default_tree;
+mod lang;
+mod outline;
+mod scale;
+mod spans;
