@@ -62,6 +62,11 @@ impl Sources {
 }
 
 impl Source {
+    /// In either case.
+    pub fn has_extension(&self, extension: &str) -> bool {
+        self.path.rsplit_once('.').is_some_and(|(_, own)| own.eq_ignore_ascii_case(extension))
+    }
+
     /// Where this byte of the text is in the file as saved.
     pub fn saved_offset(&self, byte: usize) -> usize {
         let replacements = self.replaced.partition_point(|&start| start < byte);

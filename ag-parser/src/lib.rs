@@ -15,7 +15,7 @@ mod repair;
 
 pub use crate::lexer::{Comment, Lexicon, Move, Role, Stretch, Tokens};
 pub use crate::machine::{Machine, Sink};
-pub use crate::program::{Address, Op, Program, Step};
+pub use crate::program::{Address, Op, Place, Program, Step};
 pub use crate::repair::{Fault, Remedy, first_fault, repair};
 
 /// The number of a kind of token.

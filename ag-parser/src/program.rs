@@ -84,3 +84,14 @@ pub enum Step {
     /// Pops the mark, and says so of all values above it.
     TagAll(u16),
 }
+
+/// Which of an action's values are for a component.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    Nowhere,
+    FromStart(usize),
+    FromEnd(usize),
+    /// All but so many at the start and at the end.
+    Between(usize, usize),
+    Tagged(u16),
+}

@@ -57,7 +57,7 @@ pub use crate::value::Value;
 pub mod __private {
     pub use std::alloc::Layout;
 
-    pub use ag_parser::{Lexicon, Machine, Op, Program, Role, Step};
+    pub use ag_parser::{Lexicon, Machine, Op, Place, Program, Role, Step};
     pub use smol_str::SmolStr;
 
     pub use crate::attribute::parameters::{ByNode, ByRef, ByText, Pair};
@@ -79,7 +79,7 @@ pub mod __private {
     pub use crate::eval::stack::is_calm;
     pub use crate::eval::steps::Steps;
     pub use crate::eval::walk::{Ntas, Walk};
-    pub use crate::parse::pieces::{Parts as NodeParts, Place, only};
+    pub use crate::parse::pieces::{Parts as NodeParts, only};
     pub use crate::parse::{
         Action, Building, KindInfo, Parsed, Syntax, recovering as parse_recovering,
         strictly as parse_strictly,

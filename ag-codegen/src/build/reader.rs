@@ -65,9 +65,8 @@ impl<'r> Reader<'r> {
         let (before, mut distinct) = (self.errors.len(), BTreeSet::new());
         let mut sorted = files.to_vec();
         // The order of rules matters, but that in which files are named must not.
-        sorted.sort_by_key(|file| {
-            file.map(|file| self.files.path(file)).filter(|path| path.extension() == Some("syntax".as_ref()))
-        });
+        let is_syntax = |&file: &FileId| self.files.sources[file].has_extension("syntax");
+        sorted.sort_by_key(|file| file.filter(is_syntax).map(|file| self.files.path(file)));
         let mut parsed: Vec<File> = (sorted.iter())
             .filter(|file| file.is_none_or(|file| distinct.insert(file)))
             .map(|file| file.map(|file| grammar::parse(&self.files.sources, file, &mut self.errors)))

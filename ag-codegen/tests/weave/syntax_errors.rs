@@ -181,6 +181,10 @@ fn a_syntax_past_a_limit_is_refused() {
 fn a_syntax_is_the_same_however_it_was_saved() {
     let syntax = "// a comment\nskip /\\s+/;\nall ::= \"é\"\n  | 'b' => B;\n";
     let clean = code(&package("", syntax));
+    assert!(
+        weave(String::from_utf8(package("", syntax)).unwrap().replace(".syntax", ".SYNTAX").as_bytes())
+            .is_ok()
+    );
     for saved in [
         syntax.replace('\n', "\r\n").into_bytes(),
         format!("\u{feff}{syntax}").into(),

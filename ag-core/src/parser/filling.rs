@@ -5,8 +5,10 @@
 
 use std::collections::BTreeSet;
 
+use ag_parser::Place;
+
+use super::Input;
 use super::yields::{Amount, Yield};
-use super::{Input, Place};
 use crate::diagnostic::Diagnostic;
 use crate::model::{ClassId, Classes, ComponentId, Content, TokenType};
 use crate::names;

@@ -28,6 +28,8 @@ mod yields;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
+use ag_parser::Place;
+
 pub use self::automaton::Automaton;
 pub use self::code::Code;
 pub use self::definition::Definition;
@@ -72,17 +74,6 @@ pub struct Input {
     pub conversions: BTreeSet<u16>,
     /// It is a truth value that says whether something was there.
     pub is_presence: bool,
-}
-
-/// Which of an action's values are for a component.
-#[derive(Clone, Copy, Debug)]
-pub enum Place {
-    Nowhere,
-    FromStart(usize),
-    FromEnd(usize),
-    /// All but so many at the start and at the end.
-    Between(usize, usize),
-    Tagged(u16),
 }
 
 #[derive(Clone)]

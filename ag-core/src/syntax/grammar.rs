@@ -9,8 +9,8 @@ use crate::source::{FileId, Sources, Span};
 pub fn parse(sources: &Sources, file: FileId, errors: &mut Vec<Diagnostic>) -> File {
     match Parser::new(sources, file, errors) {
         None => File::default(),
-        Some(parser) if sources[file].path.ends_with(".syntax") => concrete::parse(parser, errors),
-        Some(parser) if parser.token == Token::Word("package") || sources[file].path.ends_with(".parseq") => {
+        Some(parser) if sources[file].has_extension("syntax") => concrete::parse(parser, errors),
+        Some(parser) if parser.token == Token::Word("package") || sources[file].has_extension("parseq") => {
             parseq::parse(parser, errors)
         }
         Some(parser) => ast::parse(parser, errors),

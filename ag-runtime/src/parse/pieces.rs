@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use ag_parser::{Kind, Stretch};
+use ag_parser::{Kind, Place, Stretch};
 use bumpalo::Bump;
 
 use super::messages::quote;
@@ -52,17 +52,6 @@ impl Value {
     pub fn conversion(self) -> u16 {
         self.generation
     }
-}
-
-/// Which values are for a component.
-#[derive(Clone, Copy)]
-pub enum Place {
-    Nowhere,
-    FromStart(usize),
-    FromEnd(usize),
-    /// All but so many at the start and at the end.
-    Between(usize, usize),
-    Tagged(u16),
 }
 
 /// The values for one node.

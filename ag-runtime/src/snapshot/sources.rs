@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use crate::text::source::Source;
 use crate::text::span::Span;
-use crate::text::span_field;
 use crate::token::{Datum, Token};
 use crate::tree::Core;
 use crate::tree::handle::New;
@@ -15,6 +14,7 @@ use crate::tree::node::{Grammar, Raw};
 /// The name, the text and its bytes that are not UTF-8; and the comments, each with its kind and four offsets.
 type Written = ((String, (String, Vec<(usize, u8)>)), Vec<(u16, Vec<u32>)>);
 
+/// By address, since sources that are equal may have other comments.
 #[derive(Default)]
 pub(super) struct Numbers(FxHashMap<usize, usize>);
 
@@ -24,7 +24,8 @@ impl Numbers {
         // SAFETY: the node is borrowed, so nothing changes its span.
         let span = unsafe { &*span_field(node)? };
         let (source, count) = (span.source(), self.0.len());
-        let number = span.is_known().then(|| *self.0.entry(source.address()).or_insert(count));
+        let number =
+            span.is_known().then(|| *self.0.entry(std::ptr::from_ref(&*source.0).addr()).or_insert(count));
         let whole = (number == Some(count)).then(|| {
             let text = (source.text().to_owned(), source.replaced(0..source.text().len()).to_vec());
             let comment = |it: &Comment| (it.kind, vec![it.follows, it.at.start, it.at.end, it.precedes]);
@@ -58,6 +59,11 @@ impl Sources {
             .filter(|source| source.text().get(span.range()).is_some())
             .map(|it| it.span(span.range()))
     }
+}
+
+/// Where `node` has its span, if its grammar has spans.
+fn span_field(node: &Raw) -> Option<*mut Span> {
+    node.core().schema.has_spans.then(|| node.token(&node.info().tokens[0]).cast_mut().cast())
 }
 
 pub(super) fn set_span<G: Grammar>(node: New<G>, core: &Core, span: Span) {

@@ -7,4 +7,3 @@ pub(crate) mod source;
 pub(crate) mod span;
 
 pub use self::nodes::Spanned;
-pub(crate) use self::nodes::span_field;

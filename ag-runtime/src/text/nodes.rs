@@ -1,6 +1,4 @@
 //! The spans of nodes.
-//!
-//! Invariant: in a grammar that is [`Spanned`], the first token of every class is its span.
 #![allow(unsafe_code)]
 
 use super::span::Span;
@@ -22,11 +20,6 @@ use crate::tree::node::{Class, Grammar, Raw, down, raw};
 pub unsafe trait Spanned: Grammar {
     #[doc(hidden)]
     const SPAN_AT: usize;
-}
-
-/// Where `node` has its span, if its grammar has spans.
-pub(crate) fn span_field(node: &Raw) -> Option<*mut Span> {
-    node.core().schema.has_spans.then(|| node.token(&node.info().tokens[0]).cast_mut().cast())
 }
 
 #[inline]

@@ -205,11 +205,6 @@ impl Source {
         Self(Counted::new(Commented { file: Arc::clone(&self.0.file), comments }))
     }
 
-    /// What tells it from all others, those with the same text and other comments too.
-    pub(crate) fn address(&self) -> usize {
-        std::ptr::from_ref::<Commented>(&self.0).addr()
-    }
-
     /// That of a span which is nowhere.
     pub(crate) fn none() -> &'static Self {
         static NONE: LazyLock<Source> = LazyLock::new(|| Source::new("", ""));
