@@ -88,6 +88,10 @@ ag_runtime::aspect! {
     Use contributes ag_runtime::Diagnostic::new(self.span(), format!("`{}` is undefined", self.name()))
         when self.name() == "undefined" to Program.undefined();
 
+    lazy syn Program.first_use() -> Option<&Use> = self.first_descendant();
+    lazy syn Function.offset_of_first_use() -> Option<usize> =
+        Some(self.first_ancestor::<Program>()?.first_use()?.span().range().start);
+
     lazy syn Function.size() -> usize = ran("size", self.descendants::<Expr>().count());
     lazy syn Function.line() -> usize = ran("line", self.span().start().line);
 }

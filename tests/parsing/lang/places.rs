@@ -117,3 +117,12 @@ fn a_parse_that_fails_leaves_nothing_behind() {
     assert_eq!(sizes[7], sizes[1]);
     assert_eq!(sizes[7].0, "Tree { nodes: 3, .. }");
 }
+
+#[test]
+fn a_span_that_is_changed_while_its_node_is_detached_is_not_stale() {
+    let (mut tree, root) = program("fn f() { x = a; } fn g() {}");
+    let (name, reader) = (Id::of(tree[root].first_use().unwrap()), Id::of(tree[root].children::<Function>().last().unwrap()));
+    assert_eq!(tree[reader].offset_of_first_use(), Some(13));
+    tree.replace_with(name, |b, old| old.spanned(b, Source::from("a").span(0..1)));
+    assert_eq!(tree[reader].offset_of_first_use(), Some(0));
+}
