@@ -20,15 +20,15 @@ impl State {
         Self { next: entry, position: 0, frames: Vec::new() }
     }
 
-    /// Whether the parse succeeds from here, or else the farthest token at which it has failed.
+    /// The token at which the parse from here is accepted, or else the farthest at which it has failed.
     pub fn check(
         self,
         program: &Program<'_>,
         kinds: &[Kind],
         watch: Option<&mut Watch>,
-    ) -> Result<(), usize> {
+    ) -> Result<usize, usize> {
         let mut machine = Machine::resumed(kinds, (), self.position, self.frames);
-        machine.watch(program, self.next, watch).ok_or(machine.farthest)
+        machine.watch(program, self.next, watch).map(|()| machine.position).ok_or(machine.farthest)
     }
 }
 

@@ -12,6 +12,7 @@ mod machine;
 mod memo;
 mod program;
 mod repair;
+mod search;
 
 pub use crate::lexer::{Comment, Lexicon, Move, Role, Stretch, Tokens};
 pub use crate::machine::{Machine, Sink};

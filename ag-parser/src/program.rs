@@ -73,6 +73,8 @@ pub enum Step {
     Wrap(u16),
     /// Pops the mark.
     Leave,
+    /// Pops the mark, and the values above it.
+    Discard,
     /// Pushes the text of the last token, which is for this conversion.
     Keep(u16),
     /// Pops the mark, and puts the text from there on in place of the values above it.

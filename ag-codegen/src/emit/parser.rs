@@ -1,6 +1,6 @@
 //! The tables of a syntax, the constructor calls of its actions, and a function for each start rule.
 
-use std::fmt::Debug;
+use std::fmt::{Debug, Write};
 
 use ag_core::model::{Content, TokenType};
 use ag_core::names;
@@ -15,12 +15,12 @@ use super::{Emitter, Items, ident, number, option};
 impl Emitter<'_, '_> {
     pub(super) fn parser(&self, parser: &Parser, items: &mut Items) {
         items.push(self.syntax(parser));
+        self.conversions(parser, items);
         let builder = self.free_name("Builder");
         for (number, action) in parser.actions.iter().enumerate() {
             let (name, constructor) =
                 (action_function(number), ident(&self.classes[action.class].constructor));
             let inputs = action.inputs.iter().map(|input| self.argument(parser, input));
-            items.comment(&self.place(action.span));
             items.push(quote! {
                 #[inline]
                 fn #name(__b: #builder<'_>, __parts: __rt::NodeParts<'_, '_, ASTNode>) -> ::ag_runtime::New<ASTNode> {
@@ -145,16 +145,14 @@ impl Emitter<'_, '_> {
             Content::Token(_) if input.conversions.is_empty() => {
                 return quote!(::core::default::Default::default());
             }
-            Content::Token(_) if input.is_presence => {
-                return quote!(__parts.at(__rt::Place::#place).next().is_some());
-            }
+
             Content::Token(ty) => ty,
         };
         let element = ty.element().unwrap_or(ty);
         let arms = input
             .conversions
             .iter()
-            .map(|&it| (debug(it), self.converted(element, &parser.conversions[usize::from(it)])));
+            .map(|&it| (debug(it), self.converted(element, it.into(), &parser.conversions[usize::from(it)])));
         let value = super::exhaustive(&quote!(__piece.conversion()), arms.collect());
         let value = match element {
             TokenType::Symbol => quote!(::ag_runtime::Symbol::new(&#value)),
@@ -164,14 +162,16 @@ impl Emitter<'_, '_> {
         let values = quote!(__parts.at(__rt::Place::#place).map(|__piece| #value));
         match ty {
             TokenType::Optional(_) => quote!(#values.next()),
-            TokenType::Primitive("bool") => quote!(#values.next().unwrap_or_default()),
+            _ if ty.is_bytes() || *ty == TokenType::Primitive("bool") => {
+                quote!(#values.next().unwrap_or_default())
+            }
             _ if element != ty => quote!(#values.collect()),
             _ => quote!(__rt::only(#values)),
         }
     }
 
     /// What `__piece` is as a value of `ty`; for a string or a symbol, a `Cow<str>`.
-    fn converted(&self, ty: &TokenType, conversion: &Conversion) -> TokenStream {
+    fn converted(&self, ty: &TokenType, number: usize, conversion: &Conversion) -> TokenStream {
         let is_text = matches!(ty, TokenType::Text | TokenType::Symbol);
         let owned =
             if is_text { quote!(::std::borrow::Cow<'_, ::core::primitive::str>) } else { self.owned(ty) };
@@ -182,17 +182,44 @@ impl Emitter<'_, '_> {
                 let name = ty.describe(self.classes);
                 quote!(__parts.texts.parse::<#owned>(__piece, #name))
             }
-            Conversion::Function(function) => {
-                let (function, into) =
-                    (path(function), is_text.then(|| quote!(.map(::core::convert::From::from))));
-                quote!(__parts.texts.convert::<#owned, _>(__piece, |__text| #function(__text) #into))
-            }
-            Conversion::Constant(code) => {
-                let code: TokenStream = code.text.parse().expect("the reader has lexed it");
-                if is_text { quote!(<#owned>::from(#code)) } else { code }
+            Conversion::Truth(value) => quote!(#value),
+            Conversion::Function(_) | Conversion::Constant(_) => {
+                let (name, into) = (
+                    conversion_macro(number),
+                    is_text.then(|| quote!(::core::convert::From::from)).into_iter(),
+                );
+                quote!(#name!(__parts.texts, __piece, #owned #(, #into)*))
             }
         }
     }
+
+    /// Puts the user's Rust on short lines that say where it is from, since rustc shows only a part of a long one.
+    fn conversions(&self, parser: &Parser, items: &mut Items) {
+        for (number, conversion) in parser.conversions.iter().enumerate() {
+            let (place, body) = match conversion {
+                Conversion::None | Conversion::Truth(_) => continue,
+                Conversion::Function(name) => {
+                    let function = path(name);
+                    (name.span, quote!($texts.convert::<$ty, _>($piece, |it| #function(it) $(.map($into))?)))
+                }
+                Conversion::Constant(Name { text, span }) => {
+                    let code: TokenStream = text.parse().expect("the reader has lexed it");
+                    (*span, quote!({ let it: $ty = $($into)?(#code); it }))
+                }
+            };
+            let name = conversion_macro(number);
+            _ = writeln!(
+                items.text,
+                "macro_rules! {name} {{ ($texts:expr, $piece:expr, $ty:ty $(, $into:path)?) => {{"
+            );
+            items.comment(&self.place(place));
+            _ = writeln!(items.text, "{body}\n}} }}");
+        }
+    }
+}
+
+fn conversion_macro(number: usize) -> Ident {
+    format_ident!("__conversion{number}")
 }
 
 fn action_function(action: usize) -> Ident {

@@ -143,6 +143,25 @@ Expr ::= use | stmt;"#,
 }
 
 #[test]
+fn a_capture_whose_meaning_is_in_doubt_is_refused() {
+    let classes =
+        "P ::= X*; abstract X; N : X; Two : X ::= A:N* B:N*; Flag : X ::= <On:boolean>; Int : X ::= <V:int>;
+        Nested : X ::= <V:Optional<int[]>>;";
+    let syntax = r#"token INT = /[0-9]+/; token HEX = /x[0-9]+/ as hex;
+P ::= x*;
+N ::= "n";
+x ::= "a" (N ",")* N "=" N* => Two
+  | "b" A:both => Two
+  | "c" many => Two
+  | "yes" => Flag
+  | "d" V:("-" HEX) => Int
+  | "e" INT => Nested;
+both ::= A:N "=" B:N;
+many ::= both many?;"#;
+    check_errors(&package(classes, syntax));
+}
+
+#[test]
 fn a_start_rule_yields_one_node() {
     check_typed("start Program, uses, name;\nstmt ::= NAME use => Assign;\nuses ::= use+;\nname ::= NAME;");
 }

@@ -11,7 +11,7 @@ pub(super) fn entries(
     definition: &Definition,
     classes: &Classes,
     yields: &Yields,
-    fragments: &[bool],
+    has_captures: &[bool],
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<(Name, ClassId)> {
     for rule in 0..definition.rules.len() {
@@ -30,7 +30,7 @@ pub(super) fn entries(
         let Yield { classes: yielded, conversions, amount } = yields.rule(*rule);
         let declared = classes.named(&name.text).filter(|&ty| yielded.iter().all(|&it| classes.is_a(it, ty)));
         match declared.or(classes.common_type(yielded.iter().copied())) {
-            Some(class) if *amount == Amount::ONE && conversions.is_empty() && !fragments[*rule] => {
+            Some(class) if *amount == Amount::ONE && conversions.is_empty() && !has_captures[*rule] => {
                 entries.push((name.clone(), class));
             }
             _ => errors.push(

@@ -29,7 +29,11 @@ pub(super) struct Filling<'f> {
     pub repetitions: usize,
     /// Where a value has gone by order that another slot would have taken too.
     guesses: Vec<(Span, usize, usize)>,
-    pub has_failed: bool,
+    /// No punctuation has come since a repetition.
+    pub is_after_loop: bool,
+    /// The place of a repetition that has matched whenever the node is built.
+    pub deciding: Option<Span>,
+    has_failed: bool,
 }
 
 struct Slot {
@@ -52,6 +56,7 @@ impl<'f> Filling<'f> {
                     TokenType::Reference(_) | TokenType::Map(_) | TokenType::SortedMap(_) => (0, 0),
                     _ if ty.holds_nodes() => (0, 0),
                     TokenType::Optional(_) | TokenType::Primitive("bool") => (0, 1),
+                    _ if ty.is_bytes() => (0, 1),
                     _ if ty.element().is_some() => (0, u32::MAX),
                     _ => (1, 1),
                 },
@@ -68,6 +73,8 @@ impl<'f> Filling<'f> {
             is_in_order: true,
             repetitions: 0,
             guesses,
+            is_after_loop: false,
+            deciding: None,
             has_failed: false,
         }
     }
@@ -88,19 +95,36 @@ impl<'f> Filling<'f> {
         Ok(slot)
     }
 
-    /// The only slot, if it is a token's.
+    /// The error, unless there has been one that it could follow from.
+    pub fn fail(&mut self, error: Diagnostic) -> Option<Diagnostic> {
+        (!std::mem::replace(&mut self.has_failed, true)).then_some(error)
+    }
+
+    /// The only slot, if it is that of a token which always has one value.
     pub fn only_token(&self) -> Option<usize> {
-        (self.slots.len() == 1 && self.is_token(0) && self.slots[0].needs.most > 0).then_some(0)
+        let is_one = |ty: &TokenType| ty.element().is_none() && self.slots[0].needs.most == 1;
+        (self.slots.len() == 1 && self.token_type(0).is_some_and(is_one)).then_some(0)
+    }
+
+    fn token_type(&self, slot: usize) -> Option<&TokenType> {
+        if let Content::Token(ty) = &self.classes[self.slots[slot].component].content {
+            Some(ty)
+        } else {
+            None
+        }
     }
 
     pub fn is_token(&self, slot: usize) -> bool {
-        matches!(self.classes[self.slots[slot].component].content, Content::Token(_))
+        self.token_type(slot).is_some()
     }
 
-    /// Whether `slot` can take so many values.
-    pub fn can_take(&self, slot: usize, amount: Amount) -> bool {
-        let needs = self.slots[slot].needs;
-        needs.least <= amount.least && amount.most <= needs.most
+    /// Whether its values are truth values.
+    pub fn is_flag(&self, slot: usize) -> bool {
+        self.token_type(slot).is_some_and(|ty| *ty.element().unwrap_or(ty) == TokenType::Primitive("bool"))
+    }
+
+    pub fn is_list(&self, slot: usize) -> bool {
+        self.slots[slot].needs.most > 1
     }
 
     fn fits(&self, slot: usize, values: &Yield) -> bool {
@@ -123,6 +147,15 @@ impl<'f> Filling<'f> {
             }
             None => self.by_order(values, span)?,
         };
+        let element = self.token_type(slot).and_then(TokenType::element);
+        let is_nested = element.is_some_and(|it| {
+            !matches!(it, TokenType::Named(..)) && !it.is_bytes() && !it.parts().is_empty()
+        });
+        if is_nested && values.conversions.contains(&0) {
+            let error =
+                self.error_about(slot, span, format!("text cannot be converted for {}", self.title(slot)));
+            return Err(error.help("convert it with `as`"));
+        }
         self.is_in_order &= self.order.last().is_none_or(|&last| last <= slot);
         self.order.push(slot);
         self.amounts[slot] = self.amounts[slot].plus(values.amount);
@@ -136,18 +169,24 @@ impl<'f> Filling<'f> {
             let Slot { needs, is_named, .. } = self.slots[slot];
             !is_named && self.fits(slot, values) && self.amounts[slot].most.saturating_add(most) <= needs.most
         };
-        let candidates = Vec::from_iter((0..self.slots.len()).filter(has_room));
+        let mut candidates = Vec::from_iter((0..self.slots.len()).filter(has_room));
+        if !candidates.iter().all(|&slot| self.is_flag(slot)) {
+            candidates.retain(|&slot| !self.is_flag(slot));
+        }
         let open = candidates.iter().find(|&&slot| self.amounts[slot].most < u32::MAX);
         let Some(&slot) = open.or(candidates.last()) else {
             let (class, what) = (&self.classes[self.class].name, self.describe(values));
             let many = if most > 1 { ", repeated" } else { "" };
             let error = self.error(span, format!("`{class}` has no component left for {what}{many}"));
             return Err(if values.classes.is_empty() {
-                error.help("`#void` after a token drops it")
+                error.help("`#void` after it drops it")
             } else {
                 error
             });
         };
+        if self.is_after_loop && most == 1 && slot != candidates[0] && self.is_list(slot) {
+            return Err(self.doubt(span, candidates[0], slot));
+        }
         if self.slots[slot].needs.least == 0 {
             self.guesses
                 .extend(candidates.iter().filter(|&&other| other != slot).map(|&other| (span, slot, other)));
@@ -169,13 +208,8 @@ impl<'f> Filling<'f> {
             errors.push(self.error_about(slot, span, format!("{fault} {}", self.title(slot))));
         }
         let doubt = self.guesses.iter().find(|&&(_, _, other)| self.amounts[other].most == 0);
-        errors.extend(doubt.filter(|_| errors.len() == before && !self.has_failed).map(
-            |&(span, slot, other)| {
-                let message = format!("this could fill {} or {}", self.title(slot), self.title(other));
-                let name = &self.classes[self.slots[slot].component].name;
-                self.error(span, message).help(format!("name the component, as in `{name}:..`"))
-            },
-        ));
+        let doubt = doubt.filter(|_| errors.len() == before && !self.has_failed);
+        errors.extend(doubt.map(|&(span, slot, other)| self.doubt(span, slot, other)));
 
         let used = Vec::from_iter((0..self.slots.len()).filter(|&slot| self.amounts[slot].most > 0));
         let varying = Vec::from_iter((0..used.len()).filter(|&it| self.amounts[used[it]] != Amount::ONE));
@@ -188,12 +222,15 @@ impl<'f> Filling<'f> {
                 (Ok(at), Some(&varying)) if at > varying => Place::FromEnd(used.len() - at),
                 (Ok(at), _) => Place::FromStart(at),
             };
-            let is_presence = self.classes[component].content == Content::Token(TokenType::Primitive("bool"))
-                && self.amounts[slot].least == 0
-                && conversions.iter().all(|&conversion| conversion == 0);
-            Input { component, place, conversions, is_presence }
+            Input { component, place, conversions }
         };
         (self.slots.into_iter().enumerate().map(input).collect(), has_tags)
+    }
+
+    fn doubt(&self, span: Span, slot: usize, other: usize) -> Diagnostic {
+        let message = format!("this could fill {} or {}", self.title(slot), self.title(other));
+        let name = &self.classes[self.slots[slot].component].name;
+        self.error(span, message).help(format!("name the component, as in `{name}:..`"))
     }
 
     fn title(&self, slot: usize) -> String {

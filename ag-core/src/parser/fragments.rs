@@ -2,16 +2,21 @@
 //!
 //! A fragment is written out where a node uses it, so that each of its values finds its own component.
 
-use std::collections::BTreeSet;
-
 use petgraph::graph::DiGraph;
 
 use super::definition::{Definition, Symbol};
 use super::yields::{Amount, Yields};
 use crate::syntax::concrete::Form;
 
-/// By rule, whether it is a fragment. One that would have to be written out within itself is not.
-pub(super) fn fragments(definition: &Definition, yields: &Yields) -> Vec<bool> {
+/// Both by rule.
+pub(super) struct Fragments {
+    /// It is a fragment, and would not have to be written out within itself.
+    pub is_written_out: Vec<bool>,
+    /// It names components of a node that it does not build.
+    pub has_captures: Vec<bool>,
+}
+
+pub(super) fn fragments(definition: &Definition, yields: &Yields) -> Fragments {
     let rules = 0..definition.rules.len();
     let is_plural = |rule| !matches!(yields.rule(rule).amount, Amount::ONE | Amount { most: 0, .. });
     let mut is_fragment = Vec::from_iter(rules.clone().map(is_plural));
@@ -34,9 +39,9 @@ pub(super) fn fragments(definition: &Definition, yields: &Yields) -> Vec<bool> {
             });
         }
     }
-    let mut names = BTreeSet::new();
+    let mut has_captures = vec![false; is_fragment.len()];
     while let Some(rule) = naming.pop() {
-        if names.insert(rule) {
+        if !std::mem::replace(&mut has_captures[rule], true) {
             is_fragment[rule] = true;
             naming.extend(loose_uses.iter().filter(|&&(_, used)| used == rule).map(|&(user, _)| user));
         }
@@ -58,5 +63,5 @@ pub(super) fn fragments(definition: &Definition, yields: &Yields) -> Vec<bool> {
             component.iter().for_each(|rule| is_fragment[rule.index()] = false);
         }
     }
-    is_fragment
+    Fragments { is_written_out: is_fragment, has_captures }
 }

@@ -37,7 +37,6 @@ use self::facts::Facts;
 pub use self::vocabulary::TokenKind;
 use crate::diagnostic::Diagnostic;
 use crate::model::{ClassId, Classes, ComponentId};
-use crate::source::Span;
 use crate::syntax::grammar::Name;
 
 pub struct Parser {
@@ -49,7 +48,7 @@ pub struct Parser {
     /// The start rules, each with the class that it yields, as in `code.entries`.
     pub entries: Vec<(Name, ClassId)>,
     pub actions: Vec<Action>,
-    /// Number 0 stands for none.
+    /// Number 0 stands for none, and the next two for `true` and `false`.
     pub conversions: Vec<Conversion>,
     pub filter: Option<Name>,
     pub has_default_tree: bool,
@@ -59,7 +58,6 @@ pub struct Parser {
 
 /// Builds one node of the values that a part of a rule has yielded.
 pub struct Action {
-    pub span: Span,
     pub class: ClassId,
     /// With another number of values, they stay as they are.
     pub counts: RangeInclusive<u32>,
@@ -72,13 +70,12 @@ pub struct Input {
     pub place: Place,
     /// Those that its pieces of text may be for.
     pub conversions: BTreeSet<u16>,
-    /// It is a truth value that says whether something was there.
-    pub is_presence: bool,
 }
 
 #[derive(Clone)]
 pub enum Conversion {
     None,
+    Truth(bool),
     Function(Name),
     Constant(Name),
 }
@@ -91,7 +88,7 @@ impl Parser {
         let yields =
             (errors.len() == before).then(|| yields::Yields::new(&definition, classes, errors))??;
         let fragments = fragments::fragments(&definition, &yields);
-        let entries = entries::entries(&definition, classes, &yields, &fragments, errors);
+        let entries = entries::entries(&definition, classes, &yields, &fragments.has_captures, errors);
         let lower::Lowered { mut terms, actions, comments } =
             lower::lower(&definition, classes, &yields, &fragments, errors)?;
         precedence::unfold(&mut terms, &definition, &yields, errors);

@@ -3,6 +3,8 @@
 //! An alternative that begins with its own rule is an *operator*. The routine for a level parses any other
 //! alternative, and then any number of the operators of that level and of tighter ones.
 
+use std::collections::BTreeMap;
+
 use ag_parser::Step;
 
 use super::definition::Definition;
@@ -63,28 +65,18 @@ impl Unfolding<'_> {
             let rest = self.after_operand(&items);
             let is_operator = rest.is_some();
             items = rest.unwrap_or(items);
-            let matching = self.matching(&items);
-            let last = matching.last().copied().filter(|&last| self.is_own_call(items[last]));
-            let associativity = self.rule.levels[level];
-            match last {
-                Some(last) if is_operator || level > 0 => {
-                    let takes_own = !is_operator || associativity == Associativity::Right;
-                    items[last] =
-                        self.terms.add(Term::Call(self.routine(level + usize::from(takes_own))), span);
-                }
-                None if level > 0 && !is_operator => errors.push(
-                    Diagnostic::new(
-                        span,
-                        format!(
-                            "this neither begins nor ends with `{}`, so it has no precedence",
-                            self.rule.name.text
-                        ),
-                    )
-                    .help("put it before the first `>`"),
-                ),
-                _ => {}
+            let takes_own = !is_operator || self.rule.levels[level] == Associativity::Right;
+            let whole = self.terms.add(Term::Sequence(items), span);
+            let term = self
+                .with_operand(whole, self.routine(level + usize::from(takes_own)), &mut BTreeMap::new())
+                .0;
+            if level > 0 && !is_operator && term == whole {
+                let message = format!(
+                    "this neither begins nor ends with `{}`, so it has no precedence",
+                    self.rule.name.text
+                );
+                errors.push(Diagnostic::new(span, message).help("put it before the first `>`"));
             }
-            let term = self.terms.add(Term::Sequence(items), span);
             if is_operator { operators.push((level, term)) } else { operands.push(term) }
         }
         if operators.is_empty() && self.rule.levels.len() == 1 {
@@ -113,6 +105,42 @@ impl Unfolding<'_> {
         }
     }
 
+    /// `term` with calls of `routine` for those of the rule that can come last in it, and whether it can take nothing.
+    fn with_operand(
+        &mut self,
+        term: TermId,
+        routine: usize,
+        known: &mut BTreeMap<TermId, (TermId, bool)>,
+    ) -> (TermId, bool) {
+        if let Some(&known) = known.get(&term) {
+            return known;
+        }
+        let (mut parts, old) = (self.terms.parts(term).to_vec(), self.terms[term].clone());
+        let mut change = |part: &mut TermId| {
+            let may_be_empty;
+            (*part, may_be_empty) = self.with_operand(*part, routine, known);
+            may_be_empty
+        };
+        let may_be_empty = match old {
+            Term::Sequence(_) => parts.iter_mut().rev().all(change),
+            Term::Choice(_) => parts.iter_mut().fold(false, |any, part| change(part) | any),
+            Term::Optional(_) | Term::Loop(_) => change(&mut parts[0]) | true,
+            Term::Token(..) | Term::Call(_) => false,
+            Term::Step(_) | Term::Not(_) | Term::End => true,
+        };
+        let new = match old {
+            _ if self.is_own_call(term) => Some(Term::Call(routine)),
+            _ if parts == self.terms.parts(term) => None,
+            Term::Sequence(_) => Some(Term::Sequence(parts)),
+            Term::Choice(_) => Some(Term::Choice(parts)),
+            Term::Loop(repeated) => Some(Term::Loop(Loop { body: parts[0], ..repeated })),
+            _ => Some(Term::Optional(parts[0])),
+        };
+        let result = (new.map_or(term, |new| self.terms.add(new, self.terms.spans[term])), may_be_empty);
+        known.insert(term, result);
+        result
+    }
+
     /// What an operator does after its first operand, which lies above a mark that stays.
     fn after_operand(&mut self, items: &[TermId]) -> Option<Vec<TermId>> {
         let first = self.matching(items).first().copied().filter(|&first| self.is_own_call(items[first]))?;
@@ -123,8 +151,8 @@ impl Unfolding<'_> {
                 Term::Step(Step::Close(action)) if depth == 0 => {
                     self.terms.add(Term::Step(Step::Wrap(action)), self.terms.spans[item])
                 }
-                Term::Step(Step::Text(_) | Step::TagAll(_)) if depth == 0 => return None,
-                Term::Step(Step::Close(_) | Step::Text(_) | Step::TagAll(_)) => {
+                Term::Step(Step::Text(_) | Step::TagAll(_) | Step::Discard) if depth == 0 => return None,
+                Term::Step(Step::Close(_) | Step::Text(_) | Step::TagAll(_) | Step::Discard) => {
                     depth -= 1;
                     item
                 }

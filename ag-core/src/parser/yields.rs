@@ -67,11 +67,17 @@ pub(super) struct Yields {
 }
 
 impl Yields {
+    pub const TRUE: u16 = 1;
+    pub const FALSE: u16 = 2;
+
     /// `None` after noting errors.
     pub fn new(definition: &Definition, classes: &Classes, errors: &mut Vec<Diagnostic>) -> Option<Self> {
         let (count, before) = (definition.rules.len(), errors.len());
-        let mut this =
-            Self { rules: vec![None; count], conversions: vec![Conversion::None], numbers: BTreeMap::new() };
+        let mut this = Self {
+            rules: vec![None; count],
+            conversions: vec![Conversion::None, Conversion::Truth(true), Conversion::Truth(false)],
+            numbers: BTreeMap::new(),
+        };
         let mut add = |name: &Name, conversion: fn(Name) -> Conversion| {
             let number = u16::try_from(this.conversions.len());
             errors.extend(
@@ -150,6 +156,38 @@ impl Yields {
         self.find(expr, definition, classes).expect("every rule can end")
     }
 
+    /// How many pieces of text a capture of `body` can give, whichever the component.
+    fn pieces(body: &Expr, definition: &Definition) -> Amount {
+        match &body.form {
+            Form::Atom(atom) if let Symbol::Token(_) = definition.symbol(atom) => Amount::ONE,
+            Form::Constant(_) | Form::Convert(..) => Amount::ONE,
+            Form::Choice(parts) => {
+                parts.iter().map(|it| Self::pieces(it, definition)).reduce(Amount::or).unwrap_or_default()
+            }
+            Form::Repeat(parts, counts) => {
+                Self::pieces(&parts[0], definition).times(1.min(*counts.start()), *counts.end())
+            }
+            _ => Amount { least: 0, most: u32::MAX },
+        }
+    }
+
+    /// What `expr` can yield where that is at most so many values. The amount means nothing.
+    fn within(&self, expr: &Expr, most: u32, definition: &Definition, classes: &Classes) -> Yield {
+        let least = |part: &Expr| self.find(part, definition, classes).map_or(u32::MAX, |it| it.amount.least);
+        let (parts, whole) = (expr.parts().iter(), self.find(expr, definition, classes).unwrap_or_default());
+        let budgets = match &expr.form {
+            _ if most == 0 || whole.amount.least > most => return Yield::default(),
+            Form::Sequence(_) => {
+                Vec::from_iter(parts.clone().map(|it| (most - whole.amount.least).saturating_add(least(it))))
+            }
+            Form::Choice(_) => vec![most; parts.len()],
+            Form::Repeat(all, _) => vec![most, most.saturating_sub(least(&all[0]).saturating_mul(2))],
+            _ => return whole,
+        };
+        let parts = parts.zip(budgets).map(|(part, most)| self.within(part, most, definition, classes));
+        parts.fold(Yield::default(), |all, part| all.join(part, Amount::or))
+    }
+
     fn find(&self, expr: &Expr, definition: &Definition, classes: &Classes) -> Option<Yield> {
         let of = |part: &Expr| self.find(part, definition, classes);
         Some(match &expr.form {
@@ -178,14 +216,15 @@ impl Yields {
             }
             // Whether text is taken piece by piece or as a whole depends on the component.
             Form::Capture(_, body) => match of(body)? {
-                inner if inner.classes.is_empty() => inner.join(Yield::text(0), Amount::or),
-                inner => inner,
+                inner if !inner.classes.is_empty() => inner,
+                inner => {
+                    Yield { amount: Self::pieces(body, definition), ..inner.join(Yield::text(0), Amount::or) }
+                }
             },
             Form::Node(descriptor, body) => {
                 let inner = of(body)?;
                 let Some(class) = descriptor.class().and_then(|name| classes.named(&name.text)) else {
-                    let is_token = matches!(&body.form, Form::Atom(it) if matches!(definition.symbol(it), Symbol::Token(_)));
-                    return Some(if is_token { Yield::default() } else { inner });
+                    return Some(if inner.classes.is_empty() { Yield::default() } else { inner });
                 };
                 let node = Yield { classes: [class].into(), amount: Amount::ONE, ..Yield::default() };
                 let (Amount { least, most }, counts) = (inner.amount, &descriptor.counts);
@@ -196,6 +235,7 @@ impl Yields {
                 } else {
                     return Some(node);
                 };
+                let inner = self.within(body, passed.most, definition, classes);
                 let inner =
                     if passed.most == 0 { Yield::default() } else { Yield { amount: passed, ..inner } };
                 node.join(inner, Amount::or)

@@ -79,6 +79,10 @@ impl<G: Parsed> Sink for Building<'_, '_, G> {
             Step::Open => self.marks.push(Mark { values: self.values.len(), position }),
             Step::Reopen => self.marks.push(Mark { values: self.values.len() - 1, position }),
             Step::Leave => _ = self.marks.pop(),
+            Step::Discard => {
+                let mark = self.pop_mark();
+                self.values.truncate(mark.values);
+            }
             Step::Keep(conversion) => self.values.push(self.token(position, conversion)),
             Step::Tag(slot) => self.values.last_mut().expect("there is a value to tag").slot = slot,
             Step::TagAll(slot) => {

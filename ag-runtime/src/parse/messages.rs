@@ -32,7 +32,8 @@ impl Syntax {
             [] => format!("{found} cannot stand here"),
             [only] => format!("expected {only}, found {found}"),
             all if all.len() > MOST_EXPECTED => {
-                let (some, others) = all.split_at(MOST_EXPECTED - 1);
+                // Those of the outer rules come last, and what closes something is most often what was meant.
+                let (others, some) = all.split_at(all.len() + 1 - MOST_EXPECTED);
                 format!("expected {} or one of {} others, found {found}", some.join(", "), others.len())
             }
             [others @ .., last] => format!("expected {} or {last}, found {found}", others.join(", ")),

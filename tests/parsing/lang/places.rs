@@ -121,7 +121,8 @@ fn a_parse_that_fails_leaves_nothing_behind() {
 #[test]
 fn a_span_that_is_changed_while_its_node_is_detached_is_not_stale() {
     let (mut tree, root) = program("fn f() { x = a; } fn g() {}");
-    let (name, reader) = (Id::of(tree[root].first_use().unwrap()), Id::of(tree[root].children::<Function>().last().unwrap()));
+    let (name, reader) =
+        (Id::of(tree[root].first_use().unwrap()), Id::of(tree[root].children::<Function>().last().unwrap()));
     assert_eq!(tree[reader].offset_of_first_use(), Some(13));
     tree.replace_with(name, |b, old| old.spanned(b, Source::from("a").span(0..1)));
     assert_eq!(tree[reader].offset_of_first_use(), Some(0));

@@ -190,3 +190,12 @@ fn any_bytes_give_a_tree_whose_spans_nest() {
         }
     }
 }
+
+#[test]
+fn an_error_after_a_long_loop_within_a_guard_loses_nothing() {
+    let (tree, root, errors) = recover(format!("swap a with b, f({} 2 3, 4); z = 1;", "1, ".repeat(1000)));
+    assert_eq!(
+        (errors.len(), tree[root].stmt().len(), tree[root].descendants::<Int>().count()),
+        (1, 2, 1003)
+    );
+}

@@ -1,19 +1,22 @@
 //! Turns rules into terms, with the steps that build their nodes.
 
-use std::collections::BTreeSet;
+mod captures;
+mod nodes;
 
-use ag_parser::{END, Kind, Role, Step};
+use std::ops::RangeInclusive;
+
+use ag_parser::{END, Kind, Step};
 
 use super::Action;
 use super::definition::{Definition, Symbol};
 use super::filling::Filling;
+use super::fragments::Fragments;
 use super::terms::{Loop, Routine, Term, TermId, Terms};
 use super::yields::{Amount, Yield, Yields};
 use crate::diagnostic::Diagnostic;
 use crate::model::Classes;
 use crate::source::Span;
-use crate::syntax::concrete::{Descriptor, Expr, Form};
-use crate::syntax::grammar::Name;
+use crate::syntax::concrete::{Expr, Form};
 
 /// Fragments are written out, which could take exponentially many terms.
 const MOST_TERMS: usize = 500_000;
@@ -30,7 +33,7 @@ pub(super) fn lower(
     definition: &Definition,
     classes: &Classes,
     yields: &Yields,
-    fragments: &[bool],
+    fragments: &Fragments,
     errors: &mut Vec<Diagnostic>,
 ) -> Option<Lowered> {
     let (before, terms) =
@@ -39,7 +42,7 @@ pub(super) fn lower(
     let mut this = Lowering { definition, classes, yields, errors, terms, actions, copies, fragments, depth };
     // Rules mostly use later ones, and facts are found in the order of the terms.
     for (number, rule) in definition.rules.iter().enumerate().rev() {
-        let (body, label) = (this.rule(number, &mut Sink::Rule(number)), rule.label.as_ref());
+        let (body, label) = (this.rule(number, &mut Sink::Rule(number), Lowering::expr), rule.label.as_ref());
         let label = label.map(|label| this.terms.label(label));
         this.terms.routines.push(Routine { name: rule.name.clone(), label, body });
     }
@@ -65,6 +68,9 @@ enum Sink<'s, 'c> {
     Node(&'s mut Filling<'c>, Option<usize>, &'s mut Vec<TermId>),
 }
 
+/// How the parts of a choice or a repetition are lowered.
+type Part<'l> = fn(&mut Lowering<'l>, &Expr, &mut Sink<'_, 'l>) -> TermId;
+
 struct Lowering<'l> {
     definition: &'l Definition,
     classes: &'l Classes,
@@ -74,7 +80,7 @@ struct Lowering<'l> {
     actions: Vec<Action>,
     /// Fragments that are written out and have a label, which only a call can carry.
     copies: Vec<Routine>,
-    fragments: &'l [bool],
+    fragments: &'l Fragments,
     /// How many fragments are being written out.
     depth: usize,
 }
@@ -84,8 +90,12 @@ impl<'l> Lowering<'l> {
         self.yields.of(expr, self.definition, self.classes)
     }
 
-    fn rule(&mut self, rule: usize, sink: &mut Sink<'_, 'l>) -> TermId {
-        let all = self.alternatives(self.definition.bodies(rule), sink);
+    fn is_too_large(&self) -> bool {
+        self.terms.all.len() > MOST_TERMS
+    }
+
+    fn rule(&mut self, rule: usize, sink: &mut Sink<'_, 'l>, part: Part<'l>) -> TermId {
+        let all = self.alternatives(self.definition.bodies(rule), sink, part);
         self.terms.add(Term::Choice(all), self.definition.rules[rule].name.span)
     }
 
@@ -97,7 +107,7 @@ impl<'l> Lowering<'l> {
 
     fn expr(&mut self, expr: &Expr, sink: &mut Sink<'_, 'l>) -> TermId {
         let span = expr.span;
-        if self.terms.all.len() > MOST_TERMS {
+        if self.is_too_large() {
             return 0;
         }
         let term = match &expr.form {
@@ -109,7 +119,10 @@ impl<'l> Lowering<'l> {
                     let token = self.terms.add(Term::Token(also.chain([kind]).collect(), vec![kind]), span);
                     return match self.yield_of(expr).conversions.first() {
                         Some(&conversion) => self.text(token, conversion, sink),
-                        None => token,
+                        None => {
+                            sink.filling().into_iter().for_each(|filling| filling.is_after_loop = false);
+                            token
+                        }
                     };
                 }
             },
@@ -127,17 +140,27 @@ impl<'l> Lowering<'l> {
             Form::Not(body) => Term::Not(self.expr(body, &mut Sink::Void)),
             Form::Sequence(parts) => Term::Sequence(parts.iter().map(|part| self.expr(part, sink)).collect()),
             Form::Choice(parts) => {
-                let all = self.alternatives(parts.iter(), sink);
+                let all = self.alternatives(parts.iter(), sink, Self::expr);
                 self.token_set(&all).unwrap_or(Term::Choice(all))
             }
-            Form::Repeat(parts, counts) => self.repeat(parts, (*counts.start(), *counts.end()), span, sink),
+            Form::Repeat(parts, counts) => self.repeat(parts, counts, span, sink, Self::expr),
             Form::Capture(name, body) => return self.capture(name, body, sink),
             Form::Node(descriptor, body) => match descriptor.class() {
                 Some(_) if !matches!(sink, Sink::Void) => {
                     let node = self.node(descriptor, body);
                     return self.give(node, &self.yield_of(expr), sink);
                 }
-                _ if self.yield_of(expr).amount.most == 0 => return self.expr(body, &mut Sink::Void),
+                None if self.yield_of(expr).amount.most == 0 => {
+                    let (term, is_bare) =
+                        (self.expr(body, &mut Sink::Void), self.yield_of(body).amount.most == 0);
+                    // A rule yields its values whoever calls it.
+                    let is_silent = is_bare || matches!(self.terms[term], Term::Token(..));
+                    return if is_silent {
+                        term
+                    } else {
+                        self.sequence(span, Some(Step::Open), term, Step::Discard)[0]
+                    };
+                }
                 _ => return self.expr(body, sink),
             },
         };
@@ -156,22 +179,34 @@ impl<'l> Lowering<'l> {
     }
 
     fn call(&mut self, rule: usize, span: Span, sink: &mut Sink<'_, 'l>) -> TermId {
-        if self.fragments[rule] && matches!(sink, Sink::Node(_, None, _)) {
-            if self.depth < MOST_FRAGMENT_DEPTH {
-                self.depth += 1;
-                let body = self.rule(rule, sink);
-                self.depth -= 1;
-                let Some(label) = &self.definition.rules[rule].label else { return body };
-                let (name, label) = (self.definition.rules[rule].name.clone(), Some(self.terms.label(label)));
-                self.copies.push(Routine { name, label, body });
-                return self.terms.add(Term::Call(self.definition.rules.len() + self.copies.len() - 1), span);
+        match *sink {
+            Sink::Node(..) if self.fragments.is_written_out[rule] => {
+                return self.write_out(rule, span, sink, Self::expr);
             }
-            let message =
-                format!("rules that build no node are nested more than {MOST_FRAGMENT_DEPTH} deep here");
-            self.errors.push(Diagnostic::new(span, message));
+            Sink::Rule(user) if self.fragments.has_captures[rule] && user != rule => {
+                self.require_fragment(user, span)
+            }
+            _ => {}
         }
         let call = self.terms.add(Term::Call(rule), span);
         self.give(call, self.yields.rule(rule), sink)
+    }
+
+    fn write_out(&mut self, rule: usize, span: Span, sink: &mut Sink<'_, 'l>, part: Part<'l>) -> TermId {
+        if self.depth == MOST_FRAGMENT_DEPTH {
+            let message =
+                format!("rules that build no node are nested more than {MOST_FRAGMENT_DEPTH} deep here");
+            self.errors
+                .extend(sink.filling().and_then(|filling| filling.fail(Diagnostic::new(span, message))));
+            return self.terms.add(Term::Call(rule), span);
+        }
+        self.depth += 1;
+        let body = self.rule(rule, sink, part);
+        self.depth -= 1;
+        let Some(label) = &self.definition.rules[rule].label else { return body };
+        let (name, label) = (self.definition.rules[rule].name.clone(), Some(self.terms.label(label)));
+        self.copies.push(Routine { name, label, body });
+        self.terms.add(Term::Call(self.definition.rules.len() + self.copies.len() - 1), span)
     }
 
     /// Makes one piece of text of all that `body` matches.
@@ -192,7 +227,7 @@ impl<'l> Lowering<'l> {
             return term;
         }
         let slot = filling.give(values, *named, span).unwrap_or_else(|error| {
-            self.errors.extend((!std::mem::replace(&mut filling.has_failed, true)).then_some(error));
+            self.errors.extend(filling.fail(error));
             0
         });
         let [tagged, steps @ ..] = match values.amount {
@@ -207,14 +242,12 @@ impl<'l> Lowering<'l> {
         &mut self,
         all: impl Iterator<Item = &'e Expr>,
         sink: &mut Sink<'_, 'l>,
+        part: Part<'l>,
     ) -> Vec<TermId> {
         let before = sink.amounts();
         let (mut terms, mut after) = (Vec::new(), None::<Vec<Amount>>);
         for alternative in all {
-            terms.push(match sink {
-                Sink::Node(_, Some(_), _) => self.captured(alternative, sink),
-                _ => self.expr(alternative, sink),
-            });
+            terms.push(part(self, alternative, sink));
             let own = sink.set_amounts(before.clone());
             after = Some(
                 after.map_or(own.clone(), |all| all.iter().zip(own).map(|(all, own)| all.or(own)).collect()),
@@ -227,17 +260,22 @@ impl<'l> Lowering<'l> {
     fn repeat(
         &mut self,
         parts: &[Expr],
-        (least, most): (u32, u32),
+        counts: &RangeInclusive<u32>,
         span: Span,
         sink: &mut Sink<'_, 'l>,
+        body: Part<'l>,
     ) -> Term {
+        let (least, most) = (*counts.start(), *counts.end());
+        let sure = least.max(sink.filling().is_some_and(|it| it.deciding == Some(span)).into());
         let (mut lowered, repeats) = (Vec::new(), usize::from(most > 1));
         let (mut all, first_value) = (sink.amounts(), sink.filling().map_or(0, |it| it.order.len()));
         sink.filling().into_iter().for_each(|filling| filling.repetitions += repeats);
-        for (part, (least, most)) in parts.iter().zip([(least, most), (least.saturating_sub(1), most - 1)]) {
+        for (part, (least, most)) in parts.iter().zip([(sure, most), (sure.saturating_sub(1), most - 1)]) {
             let start = sink.amounts();
             let term = match sink {
-                Sink::Node(_, Some(_), _) if lowered.is_empty() => self.captured(part, sink),
+                _ if lowered.is_empty() => body(self, part, sink),
+                // A separator is no part of what is captured.
+                Sink::Node(filling, _, tags) => self.expr(part, &mut Sink::Node(filling, None, tags)),
                 _ => self.expr(part, sink),
             };
             for ((all, start), end) in all.iter_mut().zip(start).zip(sink.amounts()) {
@@ -250,6 +288,7 @@ impl<'l> Lowering<'l> {
         sink.set_amounts(all);
         if let Some(filling) = sink.filling() {
             filling.repetitions -= repeats;
+            filling.is_after_loop |= most > 1;
             filling.is_in_order &=
                 most == 1 || filling.order[first_value..].windows(2).all(|it| it[0] == it[1]);
         }
@@ -268,119 +307,6 @@ impl<'l> Lowering<'l> {
             rest = self.terms.add(Term::Optional(more), span);
         }
         Term::Sequence((0..least).map(|_| lowered[0]).chain([rest]).collect())
-    }
-
-    fn capture(&mut self, name: &Name, body: &Expr, sink: &mut Sink<'_, 'l>) -> TermId {
-        match sink {
-            Sink::Node(filling, _, tags) => match filling.named(name) {
-                Ok(slot) => return self.captured(body, &mut Sink::Node(filling, Some(slot), tags)),
-                Err(error) => {
-                    filling.has_failed = true;
-                    self.errors.push(error);
-                }
-            },
-            Sink::Rule(rule) if !self.fragments[*rule] => self.errors.push(
-                Diagnostic::new(name.span, format!("no node is built here that could have `{}`", name.text))
-                    .help("a rule that leads back to itself must build the nodes whose components it names"),
-            ),
-            _ => {}
-        }
-        // A fragment by itself is called only where its values go to one place.
-        let inner = self.yield_of(body);
-        let is_text = inner.amount.most == 0 && matches!(sink, Sink::Rule(_));
-        let term =
-            self.expr(body, &mut if let Sink::Rule(rule) = *sink { Sink::Rule(rule) } else { Sink::Void });
-        if is_text { self.text(term, 0, sink) } else { term }
-    }
-
-    /// What a capture is of. A token takes its pieces of text if they are as many as it needs, or else the whole text.
-    fn captured(&mut self, body: &Expr, sink: &mut Sink<'_, 'l>) -> TermId {
-        let (values, Sink::Node(filling, Some(slot), _)) = (self.yield_of(body), &*sink) else {
-            unreachable!("a capture has named the slot")
-        };
-        let is_split = match body.form {
-            Form::Repeat(ref parts, ref counts) => {
-                filling.can_take(*slot, Amount { least: 1, most: *counts.end() })
-                    && (parts.len() == 1 || values.amount.most > 0)
-            }
-            Form::Choice(_) => values.amount.most > 0,
-            _ => values.amount.most > 0 && filling.can_take(*slot, values.amount),
-        };
-        if filling.is_token(*slot) && values.classes.is_empty() && !is_split {
-            let body = self.expr(body, &mut Sink::Void);
-            return self.text(body, 0, sink);
-        }
-        self.expr(body, sink)
-    }
-
-    /// Marks the slots that `expr` names, so that no value goes to them by order.
-    fn reserve(&self, expr: &Expr, filling: &mut Filling<'_>, seen: &mut BTreeSet<usize>, depth: usize) {
-        expr.walk(&mut |expr| match &expr.form {
-            Form::Capture(name, _) => {
-                _ = filling.named(name);
-                true
-            }
-            Form::Atom(atom) if let Symbol::Rule(rule) = self.definition.symbol(atom) => {
-                if self.fragments[rule] && depth < MOST_FRAGMENT_DEPTH && seen.insert(rule) {
-                    self.definition
-                        .bodies(rule)
-                        .for_each(|body| self.reserve(body, filling, seen, depth + 1));
-                }
-                false
-            }
-            Form::Node(descriptor, _) => descriptor.class().is_none(),
-            other => !matches!(other, Form::Not(_)),
-        });
-    }
-
-    fn node(&mut self, descriptor: &Descriptor, body: &Expr) -> TermId {
-        let class = self.classes.named(&descriptor.name.text).expect("classes have been checked");
-        let (mut filling, mut tags) = (Filling::new(class, self.classes), Vec::new());
-        self.reserve(body, &mut filling, &mut BTreeSet::new(), 0);
-        let is_bare = self.yield_of(body).amount.most == 0 && descriptor.counts == Descriptor::ALWAYS;
-        let term = match filling.only_token().filter(|_| is_bare) {
-            Some(slot) => self.captured(body, &mut Sink::Node(&mut filling, Some(slot), &mut tags)),
-            None => self.expr(body, &mut Sink::Node(&mut filling, None, &mut tags)),
-        };
-        let span = Span { end: descriptor.name.span.end.max(body.span.end), ..body.span };
-        let (inputs, has_tags) = filling
-            .finish(if span.file == descriptor.name.span.file { span } else { body.span }, self.errors);
-        tags.into_iter()
-            .filter(|_| !has_tags)
-            .for_each(|tag| self.terms.all[tag] = Term::Sequence(Vec::new()));
-        let action = self.actions.len() as u16;
-        self.actions.push(Action {
-            span: descriptor.name.span,
-            class,
-            counts: descriptor.counts.clone(),
-            inputs,
-        });
-        if let [token, keep] = self.terms.items(term)[..]
-            && let (Term::Token(..), Term::Step(Step::Keep(_))) = (&self.terms[token], &self.terms[keep])
-            && descriptor.counts == Descriptor::ALWAYS
-        {
-            return self.sequence(body.span, None, token, Step::Leaf(action))[0];
-        }
-        self.sequence(body.span, Some(Step::Open), term, Step::Close(action))[0]
-    }
-
-    fn comments(&mut self) -> Vec<(Kind, usize)> {
-        let mut comments = Vec::new();
-        for (kind, token) in (0..).zip(&self.definition.vocabulary.kinds) {
-            let Some(name) = token.descriptor.as_ref().and_then(Descriptor::class) else { continue };
-            if !self.definition.settings.default_tree {
-                let error = Diagnostic::new(name.span, "only the default tree has classes of tokens");
-                self.errors.push(error.help(format!("write `{}#{}` in a rule", token.name, name.text)));
-            } else if token.role == Role::Comment {
-                let class = self.classes.named(&name.text).expect("the default tree has it");
-                let mut filling = Filling::new(class, self.classes);
-                self.errors.extend(filling.give(&Yield::text(0), None, name.span).err());
-                comments.push((kind, self.actions.len()));
-                let (inputs, _) = filling.finish(name.span, self.errors);
-                self.actions.push(Action { span: name.span, class, counts: Descriptor::ALWAYS, inputs });
-            }
-        }
-        comments
     }
 }
 
