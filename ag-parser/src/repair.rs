@@ -3,6 +3,7 @@
 //! An error is at the farthest token that any alternative has reached. There the fewest tokens are deleted and
 //! inserted that let the parse go on for a few more. What is inserted is any one token, or the beginning of the
 //! shortest completion (Röhrich 1980, "Methods for the automatic construction of error correcting parsers").
+//! If the parse does not go on for long then, a repair a little earlier is tried.
 //! So a grammar needs no rules for errors, and the tree is always one that some text has.
 
 use crate::completion::Completions;

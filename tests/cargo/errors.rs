@@ -22,6 +22,25 @@ fn check(code: &str) {
 }
 
 #[test]
+fn a_fault_in_the_rust_of_a_syntax_shows_its_place() {
+    let package = Package::new(
+        "conversion",
+        r#"
+//- src/lang.ast
+Int ::= <Value:int>;
+//- src/lang.syntax
+Int ::= /[0-9]+/ as absent
+  | "?" Value:{"text"};
+//- src/main.rs
+mod ast { ag_runtime::grammar!("lang.ast", "lang.syntax"); }
+fn main() {}
+"#,
+    );
+    let messages = package.fail("check");
+    assert!(messages.contains("lang.syntax:1") && messages.contains("lang.syntax:2"), "{messages}");
+}
+
+#[test]
 fn a_type_error_names_its_line_in_the_aspect() {
     check(
         r#"
