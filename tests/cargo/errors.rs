@@ -37,7 +37,7 @@ fn main() {}
 "#,
     );
     let messages = package.fail("check");
-    assert!(messages.contains("lang.syntax:1") && messages.contains("lang.syntax:2"), "{messages}");
+    assert!(messages.contains("lang_syntax_line_1") && messages.contains("lang_syntax_line_2"), "{messages}");
 }
 
 #[test]

@@ -147,12 +147,6 @@ impl Emitter<'_, '_> {
         items.text
     }
 
-    /// `FILE:LINE`.
-    fn place(&self, place: Place) -> String {
-        let source = &self.sources[place.file];
-        format!("{}:{}", source.path, source.position(place.start).line)
-    }
-
     fn class(&self, class: ClassId) -> Ident {
         ident(&self.classes[class].rust)
     }

@@ -1,10 +1,11 @@
 //! The tables of a syntax, the constructor calls of its actions, and a function for each start rule.
 
-use std::fmt::{Debug, Write};
+use std::fmt::Debug;
 
 use ag_core::model::{Content, TokenType};
 use ag_core::names;
 use ag_core::parser::{Action, Conversion, Input, Parser};
+use ag_core::source::Span;
 use ag_core::syntax::concrete::Atom;
 use ag_core::syntax::grammar::{Count, Name};
 use proc_macro2::{Ident, Literal, TokenStream};
@@ -183,9 +184,9 @@ impl Emitter<'_, '_> {
                 quote!(__parts.texts.parse::<#owned>(__piece, #name))
             }
             Conversion::Truth(value) => quote!(#value),
-            Conversion::Function(_) | Conversion::Constant(_) => {
+            Conversion::Function(Name { span, .. }) | Conversion::Constant(Name { span, .. }) => {
                 let (name, into) = (
-                    conversion_macro(number),
+                    self.conversion_macro(number, *span),
                     is_text.then(|| quote!(::core::convert::From::from)).into_iter(),
                 );
                 quote!(#name!(__parts.texts, __piece, #owned #(, #into)*))
@@ -193,7 +194,7 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// Puts the user's Rust on short lines that say where it is from, since rustc shows only a part of a long one.
+    /// Puts the user's Rust in macros, as rustc names the macro that an error is in.
     fn conversions(&self, parser: &Parser, items: &mut Items) {
         for (number, conversion) in parser.conversions.iter().enumerate() {
             let (place, body) = match conversion {
@@ -207,19 +208,17 @@ impl Emitter<'_, '_> {
                     (*span, quote!({ let it: $ty = $($into)?(#code); it }))
                 }
             };
-            let name = conversion_macro(number);
-            _ = writeln!(
-                items.text,
-                "macro_rules! {name} {{ ($texts:expr, $piece:expr, $ty:ty $(, $into:path)?) => {{"
-            );
-            items.comment(&self.place(place));
-            _ = writeln!(items.text, "{body}\n}} }}");
+            let name = self.conversion_macro(number, place);
+            items.push(quote!(macro_rules! #name { ($texts:expr, $piece:expr, $ty:ty $(, $into:path)?) => { #body } }));
         }
     }
-}
 
-fn conversion_macro(number: usize) -> Ident {
-    format_ident!("__conversion{number}")
+    fn conversion_macro(&self, number: usize, place: Span) -> Ident {
+        let source = &self.sources[place.file];
+        let file = source.path.rsplit(['/', '\\']).next().unwrap_or_default();
+        let file = file.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        format_ident!("__conversion{number}_in_{file}_line_{}", source.position(place.start).line)
+    }
 }
 
 fn action_function(action: usize) -> Ident {

@@ -1,4 +1,4 @@
-//! WHILE, in all three. Ours is the parser of the example.
+//! WHILE, in all three. Ours has the grammar and the syntax of the example, and like the others no attributes.
 
 use std::fmt::Write;
 
@@ -6,9 +6,16 @@ use ag_runtime::{Id, Source, Tree};
 use logos::Logos;
 use pest::Parser;
 use pest::iterators::Pair;
-use while_lang::ast::{self, case};
 
+use self::ast::case;
 use crate::Language;
+
+mod ast {
+    ag_runtime::grammar!(
+        "../../../../examples/while-lang/src/while.ast",
+        "../../../../examples/while-lang/src/while.syntax"
+    );
+}
 
 lalrpop_util::lalrpop_mod!(lalr, "/while_/while.rs");
 
@@ -142,7 +149,9 @@ impl Language for While {
     type Theirs = Stmt;
 
     fn ag(source: &Source) -> Self::Ours {
-        while_lang::syntax::parse(source).unwrap()
+        let mut tree = Tree::<ast::ASTNode>::new();
+        let root = tree.add_root(ast::parse::program(tree.build(), source).unwrap());
+        (tree, root)
     }
 
     fn pest(text: &str) -> Stmt {
