@@ -140,8 +140,8 @@ impl Lexicon<'_> {
     /// The tokens from `origin` on, without `END`. Given a kind, its match and the rest, `hook` says how much of the rest it takes.
     pub fn split(&self, text: &str, origin: usize, hook: fn(Kind, &str, &str) -> Option<usize>) -> Tokens {
         let (mut tokens, mut dead_ends, mut start) = (Tokens::default(), DeadEnds::default(), origin);
-        tokens.kinds.reserve(text.len() / 4);
-        tokens.stretches.reserve(text.len() / 4);
+        tokens.kinds.reserve(text.len() / 3);
+        tokens.stretches.reserve(text.len() / 3);
         while start < text.len() {
             if start >= dead_ends.reach {
                 start = self.hurry(text.as_bytes(), start, &mut tokens);
