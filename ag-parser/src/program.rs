@@ -79,6 +79,8 @@ pub enum Step {
     Keep(u16),
     /// Pops the mark, and puts the text from there on in place of the values above it.
     Text(u16),
+    /// The same, unless there has been no token since the mark.
+    TextIfAny(u16),
     /// Runs this action on the text of the last token.
     Leaf(u16),
     /// Says which component the last value is for.

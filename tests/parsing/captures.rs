@@ -102,3 +102,24 @@ fn an_error_whose_cause_is_a_few_tokens_earlier_is_repaired_there() {
     let root = tree.add_root(part.unwrap());
     assert_eq!((errors.len(), tree[root].operands().len()), (1, 62));
 }
+
+#[test]
+fn each_round_of_a_repetition_is_one_piece_of_text() {
+    check(&[("O: -1,a.b,2", r#"["-1", "a.b", "2"]"#), ("S: + a - b +", "(+-+ a b)")]);
+}
+
+#[test]
+fn a_capture_that_matches_nothing_fills_nothing() {
+    check(&[
+        ("P:", "[]"),
+        ("P: a,self >", r#"["a", "self", ">"]"#),
+        ("Q: a", "false"),
+        ("Q: static a", "true"),
+    ]);
+    check(&[("R: a", "false"), ("R: static a", "true")]);
+}
+
+#[test]
+fn only_an_operator_finds_its_operand_in_another_rule() {
+    check(&[("fn a + b", "(fn (+ a b))"), ("ret a + b;", "(ret (+ a b))"), ("a ^ b + c", "(+ (^ a b) c)")]);
+}

@@ -146,7 +146,7 @@ Expr ::= use | stmt;"#,
 fn a_capture_whose_meaning_is_in_doubt_is_refused() {
     let classes =
         "P ::= X*; abstract X; N : X; Two : X ::= A:N* B:N*; Flag : X ::= <On:boolean>; Int : X ::= <V:int>;
-        Nested : X ::= <V:Optional<int[]>>;";
+        Ints : X ::= <V:int[]>; Nested : X ::= <V:Optional<int[]>>;";
     let syntax = r#"token INT = /[0-9]+/; token HEX = /x[0-9]+/ as hex;
 P ::= x*;
 N ::= "n";
@@ -155,7 +155,10 @@ x ::= "a" (N ",")* N "=" N* => Two
   | "c" many => Two
   | "yes" => Flag
   | "d" V:("-" HEX) => Int
-  | "e" INT => Nested;
+  | "e" INT => Nested
+  | "f" V:(INT ("," INT)*) => Ints
+  | "g" On:["=" ("true" | "false")] => Flag
+  | "h" V:("-" V:INT) => Int;
 both ::= A:N "=" B:N;
 many ::= both many?;"#;
     check_errors(&package(classes, syntax));

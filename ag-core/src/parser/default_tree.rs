@@ -112,17 +112,8 @@ impl Definition {
 
     /// Whether a rule is only ever a whole text.
     fn is_root(&self, rule: usize) -> bool {
-        self.starts.iter().any(|&(_, start)| start == rule) && {
-            let mut is_used = false;
-            for body in (0..self.rules.len()).flat_map(|other| self.bodies(other)) {
-                body.walk(&mut |expr| {
-                    is_used |=
-                        matches!(&expr.form, Form::Atom(Atom::Name(it)) if *it == self.rules[rule].name.text);
-                    true
-                });
-            }
-            !is_used
-        }
+        self.starts.iter().any(|&(_, start)| start == rule)
+            && !(0..self.rules.len()).any(|user| self.uses(user, rule))
     }
 
     /// Puts a node round a start rule, unless that always builds one of its own round the whole text.

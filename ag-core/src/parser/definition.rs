@@ -112,6 +112,23 @@ impl Definition {
         self.rules[rule].alternatives.iter().map(|alternative| &alternative.body)
     }
 
+    /// Whether `user` mentions `rule`.
+    pub(super) fn uses(&self, user: usize, rule: usize) -> bool {
+        let mut is_found = false;
+        for body in self.bodies(user) {
+            body.walk(&mut |expr| {
+                is_found |= matches!(&expr.form, Form::Atom(Atom::Name(name)) if self.by_name.get(name) == Some(&rule));
+                true
+            });
+        }
+        is_found
+    }
+
+    /// A routine that is no rule is not.
+    pub(super) fn is_recursive(&self, routine: usize) -> bool {
+        routine < self.rules.len() && self.uses(routine, routine)
+    }
+
     fn check_uses(&self, errors: &mut Vec<Diagnostic>) {
         let most = errors.len() + MOST_UNKNOWN;
         let mut check = |expr: &Expr| {

@@ -123,6 +123,10 @@ impl<'f> Filling<'f> {
         self.token_type(slot).is_some_and(|ty| *ty.element().unwrap_or(ty) == TokenType::Primitive("bool"))
     }
 
+    pub fn is_needed(&self, slot: usize) -> bool {
+        self.slots[slot].needs.least > 0
+    }
+
     pub fn is_list(&self, slot: usize) -> bool {
         self.slots[slot].needs.most > 1
     }

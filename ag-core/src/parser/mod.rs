@@ -6,7 +6,7 @@
 //! | `automaton` | the lexer has its tables, and every token can be matched |
 //! | `default_tree` | without an abstract grammar, there are classes, and the rules say which they build |
 //! | `yields`, `fragments`, `entries`, `lower`, `filling` | rules are terms, and every node that they build is filled |
-//! | `precedence` | direct left recursion and precedence levels are loops |
+//! | `precedence`, `operands` | direct left recursion and precedence levels are loops |
 //! | `facts`, `faults` | each choice knows where it must backtrack, and every parse ends |
 //! | `code` | terms are instructions |
 
@@ -20,6 +20,7 @@ mod faults;
 mod filling;
 mod fragments;
 mod lower;
+mod operands;
 mod precedence;
 mod terms;
 mod vocabulary;

@@ -3,11 +3,10 @@
 //! An alternative that begins with its own rule is an *operator*. The routine for a level parses any other
 //! alternative, and then any number of the operators of that level and of tighter ones.
 
-use std::collections::BTreeMap;
-
 use ag_parser::Step;
 
 use super::definition::Definition;
+use super::operands::Operands;
 use super::terms::{Loop, Routine, Term, TermId, Terms};
 use super::yields::{Amount, Yields};
 use crate::diagnostic::Diagnostic;
@@ -26,15 +25,17 @@ pub(super) fn unfold(
     for (number, rule) in definition.rules.iter().enumerate() {
         if rule.levels.len() > MOST_LEVELS {
             errors.push(Diagnostic::new(rule.name.span, format!("a rule has at most {MOST_LEVELS} levels")));
-        } else {
+        } else if rule.levels.len() > 1 || definition.is_recursive(number) {
             let is_single = yields.rule(number).amount == Amount::ONE;
-            Unfolding { first_routine: terms.routines.len(), terms, number, rule, is_single }.run(errors);
+            Unfolding { first_routine: terms.routines.len(), terms, definition, number, rule, is_single }
+                .run(errors);
         }
     }
 }
 
 struct Unfolding<'u> {
     terms: &'u mut Terms,
+    definition: &'u Definition,
     number: usize,
     rule: &'u Rule,
     /// The rule always yields one value.
@@ -59,6 +60,11 @@ impl Unfolding<'_> {
 
     fn run(mut self, errors: &mut Vec<Diagnostic>) {
         let (span, body) = (self.rule.name.span, self.terms.routines[self.number].body);
+        let (label, empty) =
+            (self.terms.routines[self.number].label, self.terms.add(Term::Sequence(Vec::new()), span));
+        let levels =
+            self.rule.levels.iter().map(|_| Routine { name: self.rule.name.clone(), label, body: empty });
+        self.terms.routines.extend(levels);
         let (mut operands, mut operators) = (Vec::new(), Vec::new());
         for (term, written) in self.terms.parts(body).to_vec().into_iter().zip(&self.rule.alternatives) {
             let (mut items, level, span) = (self.terms.items(term), written.level, written.body.span);
@@ -67,9 +73,11 @@ impl Unfolding<'_> {
             items = rest.unwrap_or(items);
             let takes_own = !is_operator || self.rule.levels[level] == Associativity::Right;
             let whole = self.terms.add(Term::Sequence(items), span);
-            let term = self
-                .with_operand(whole, self.routine(level + usize::from(takes_own)), &mut BTreeMap::new())
-                .0;
+            let (routine, enters_rules) =
+                (self.routine(level + usize::from(takes_own)), is_operator || level > 0);
+            let (definition, rule, known) = (self.definition, self.number, Default::default());
+            let term =
+                Operands { terms: self.terms, definition, rule, routine, enters_rules, known }.replace(whole);
             if level > 0 && !is_operator && term == whole {
                 let message = format!(
                     "this neither begins nor ends with `{}`, so it has no precedence",
@@ -83,7 +91,6 @@ impl Unfolding<'_> {
             return;
         }
         self.forbid_chains(&mut operators);
-        let Routine { label, .. } = self.terms.routines[self.number];
         let signs = operators.iter().map(|&(_, operator)| {
             let items = self.terms.items(operator);
             match self.matching(&items).first().map(|&first| &self.terms[items[first]]) {
@@ -97,48 +104,9 @@ impl Unfolding<'_> {
         for levels in 0..=self.rule.levels.len() {
             let own = Vec::from_iter(operators.iter().filter(|it| it.0 < levels).map(|it| it.1));
             let body = if own.is_empty() && levels == 0 { operand } else { self.climb(own, operator) };
-            if self.routine(levels) == self.number {
-                self.terms.routines[self.number].body = body;
-            } else {
-                self.terms.routines.push(Routine { name: self.rule.name.clone(), label, body });
-            }
+            let routine = self.routine(levels);
+            self.terms.routines[routine].body = body;
         }
-    }
-
-    /// `term` with calls of `routine` for those of the rule that can come last in it, and whether it can take nothing.
-    fn with_operand(
-        &mut self,
-        term: TermId,
-        routine: usize,
-        known: &mut BTreeMap<TermId, (TermId, bool)>,
-    ) -> (TermId, bool) {
-        if let Some(&known) = known.get(&term) {
-            return known;
-        }
-        let (mut parts, old) = (self.terms.parts(term).to_vec(), self.terms[term].clone());
-        let mut change = |part: &mut TermId| {
-            let may_be_empty;
-            (*part, may_be_empty) = self.with_operand(*part, routine, known);
-            may_be_empty
-        };
-        let may_be_empty = match old {
-            Term::Sequence(_) => parts.iter_mut().rev().all(change),
-            Term::Choice(_) => parts.iter_mut().fold(false, |any, part| change(part) | any),
-            Term::Optional(_) | Term::Loop(_) => change(&mut parts[0]) | true,
-            Term::Token(..) | Term::Call(_) => false,
-            Term::Step(_) | Term::Not(_) | Term::End => true,
-        };
-        let new = match old {
-            _ if self.is_own_call(term) => Some(Term::Call(routine)),
-            _ if parts == self.terms.parts(term) => None,
-            Term::Sequence(_) => Some(Term::Sequence(parts)),
-            Term::Choice(_) => Some(Term::Choice(parts)),
-            Term::Loop(repeated) => Some(Term::Loop(Loop { body: parts[0], ..repeated })),
-            _ => Some(Term::Optional(parts[0])),
-        };
-        let result = (new.map_or(term, |new| self.terms.add(new, self.terms.spans[term])), may_be_empty);
-        known.insert(term, result);
-        result
     }
 
     /// What an operator does after its first operand, which lies above a mark that stays.
@@ -151,8 +119,14 @@ impl Unfolding<'_> {
                 Term::Step(Step::Close(action)) if depth == 0 => {
                     self.terms.add(Term::Step(Step::Wrap(action)), self.terms.spans[item])
                 }
-                Term::Step(Step::Text(_) | Step::TagAll(_) | Step::Discard) if depth == 0 => return None,
-                Term::Step(Step::Close(_) | Step::Text(_) | Step::TagAll(_) | Step::Discard) => {
+                Term::Step(Step::Text(_) | Step::TextIfAny(_) | Step::TagAll(_) | Step::Discard)
+                    if depth == 0 =>
+                {
+                    return None;
+                }
+                Term::Step(
+                    Step::Close(_) | Step::Text(_) | Step::TextIfAny(_) | Step::TagAll(_) | Step::Discard,
+                ) => {
                     depth -= 1;
                     item
                 }

@@ -2,6 +2,7 @@
 //!
 //! Invariant: the parts of a term have lower numbers than it has. A term may be a part of several.
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 
 use ag_parser::{Kind, Step};
@@ -47,6 +48,8 @@ pub(super) struct Terms {
     pub spans: Vec<Span>,
     /// The rules, and then routines that are made of parts of them.
     pub routines: Vec<Routine>,
+    /// The terms that stand for a rule where it is used.
+    pub written_out: BTreeSet<TermId>,
     pub entries: Vec<usize>,
     pub kinds: usize,
     pub labels: Vec<String>,

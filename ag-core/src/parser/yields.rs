@@ -216,6 +216,12 @@ impl Yields {
             }
             // Whether text is taken piece by piece or as a whole depends on the component.
             Form::Capture(_, body) => match of(body)? {
+                inner
+                    if matches!(&body.form, Form::Repeat(parts, _) if parts.len() > 1 && of(&parts[0]).is_some_and(|it| it.classes.is_empty()))
+                        && !inner.classes.is_empty() =>
+                {
+                    inner.join(Yield::text(0).times(0, u32::MAX), Amount::plus)
+                }
                 inner if !inner.classes.is_empty() => inner,
                 inner => {
                     Yield { amount: Self::pieces(body, definition), ..inner.join(Yield::text(0), Amount::or) }

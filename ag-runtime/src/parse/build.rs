@@ -89,12 +89,13 @@ impl<G: Parsed> Sink for Building<'_, '_, G> {
                 let mark = self.pop_mark();
                 self.values[mark.values..].iter_mut().for_each(|value| value.slot = slot);
             }
-            Step::Text(conversion) => {
+            Step::Text(conversion) | Step::TextIfAny(conversion) => {
                 let mark = self.pop_mark();
                 self.values.truncate(mark.values);
-                self.values.push(match position - mark.position {
-                    1 => self.token(position, conversion),
-                    _ => Value::text(self.stretch(mark, position), INVALID, conversion),
+                self.values.extend(match position - mark.position {
+                    0 if matches!(step, Step::TextIfAny(_)) => None,
+                    1 => Some(self.token(position, conversion)),
+                    _ => Some(Value::text(self.stretch(mark, position), INVALID, conversion)),
                 });
             }
             Step::Leaf(action) => {

@@ -161,15 +161,17 @@ pub(crate) fn built_alike<'t>(
     let mut counterparts = None::<FxHashMap<AnyId, AnyId>>;
     let mut is_same = |token: &TokenInfo, old: &Raw, new: &Raw| {
         // SAFETY: both nodes have this token, and the operation is that of its type.
-        let is_equal = token.ops.eq.is_some_and(|eq| unsafe { eq(old.token(token), new.token(token)) });
-        is_equal
-            || new.datum(token).is_some_and(|mut datum| {
-                datum.each_node(&mut |id| {
-                    let make = || pairs().map(|(old, new)| (AnyId::of(new), AnyId::of(old))).collect();
-                    *id = counterparts.get_or_insert_with(make).get(id).copied().unwrap_or(*id);
-                });
-                old.datum(token).is_some_and(|old| old.sorted() == datum.sorted())
-            })
+        let is_equal = token.ops.eq.map(|eq| unsafe { eq(old.token(token), new.token(token)) });
+        // A datum may say less than its token, as that of a span does.
+        is_equal == Some(true)
+            || (is_equal.is_none() || token.encodes_nodes())
+                && new.datum(token).is_some_and(|mut datum| {
+                    datum.each_node(&mut |id| {
+                        let make = || pairs().map(|(old, new)| (AnyId::of(new), AnyId::of(old))).collect();
+                        *id = counterparts.get_or_insert_with(make).get(id).copied().unwrap_or(*id);
+                    });
+                    old.datum(token).is_some_and(|old| old.sorted() == datum.sorted())
+                })
     };
     old.clone().count() == new.clone().count()
         && pairs().all(|(old, new)| {

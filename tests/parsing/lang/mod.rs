@@ -92,6 +92,8 @@ ag_runtime::aspect! {
     lazy syn Function.offset_of_first_use() -> Option<usize> =
         Some(self.first_ancestor::<Program>()?.first_use()?.span().range().start);
 
+    syn nta Function.copy() -> &Block = ag_runtime::New::copy_of(self.body());
+
     lazy syn Function.size() -> usize = ran("size", self.descendants::<Expr>().count());
     lazy syn Function.line() -> usize = ran("line", self.span().start().line);
 }

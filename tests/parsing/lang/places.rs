@@ -127,3 +127,13 @@ fn a_span_that_is_changed_while_its_node_is_detached_is_not_stale() {
     tree.replace_with(name, |b, old| old.spanned(b, Source::from("a").span(0..1)));
     assert_eq!(tree[reader].offset_of_first_use(), Some(0));
 }
+
+#[test]
+fn after_an_update_an_nta_has_the_new_source_though_its_offsets_are_the_same() {
+    let (mut tree, root) = program(Source::new("old", "  fn f() {}"));
+    let place =
+        |tree: &Tree<ASTNode>| tree[root].first_child::<Function>().unwrap().copy().span().to_string();
+    assert_eq!(place(&tree), "old:1:10");
+    tree.update(root, parse::program(tree.build(), Source::new("new", "\n\nfn f() {}")).unwrap());
+    assert_eq!(place(&tree), "new:3:8");
+}

@@ -134,6 +134,7 @@ impl<'l> Lowering<'l> {
                 if !self.yield_of(body).classes.is_empty() {
                     self.errors.push(Diagnostic::new(span, "`as` converts text, but this builds nodes"));
                 }
+                self.refuse_captures(body);
                 let body = self.expr(body, &mut Sink::Void);
                 return self.text(body, self.yields.conversion(Some(name.span)), sink);
             }
@@ -203,6 +204,7 @@ impl<'l> Lowering<'l> {
         self.depth += 1;
         let body = self.rule(rule, sink, part);
         self.depth -= 1;
+        self.terms.written_out.insert(body);
         let Some(label) = &self.definition.rules[rule].label else { return body };
         let (name, label) = (self.definition.rules[rule].name.clone(), Some(self.terms.label(label)));
         self.copies.push(Routine { name, label, body });

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use ag_parser::{Kind, Role, Step};
 
-use super::captures::truth;
 use super::{Lowering, MOST_FRAGMENT_DEPTH, Sink};
 use crate::diagnostic::Diagnostic;
 use crate::parser::Action;
@@ -42,8 +41,8 @@ impl Lowering<'_> {
         self.reserve(body, &mut filling, &mut BTreeSet::new(), 0);
         let is_bare = self.yield_of(body).amount.most == 0 && descriptor.counts == Descriptor::ALWAYS;
         filling.deciding = self.deciding(body, *descriptor.counts.start());
-        let is_said = truth(body).is_some()
-            || matches!(&body.form, Form::Choice(parts) if parts.iter().all(|it| truth(it).is_some()));
+        let is_said = self.truth(body).is_some()
+            || matches!(&body.form, Form::Choice(parts) if parts.iter().all(|it| self.truth(it).is_some()));
         if is_bare && !is_said && filling.only_token().is_some_and(|slot| filling.is_flag(slot)) {
             let error = Diagnostic::new(
                 body.span,
@@ -52,7 +51,7 @@ impl Lowering<'_> {
             self.errors.push(error.help("give its component a constant, as in `Value:{true}`"));
         }
         let term = match filling.only_token().filter(|_| is_bare) {
-            Some(slot) => self.captured(body, &mut Sink::Node(&mut filling, Some(slot), &mut tags)),
+            Some(slot) => self.captured::<false>(body, &mut Sink::Node(&mut filling, Some(slot), &mut tags)),
             None => self.expr(body, &mut Sink::Node(&mut filling, None, &mut tags)),
         };
         let span = Span { end: descriptor.name.span.end.max(body.span.end), ..body.span };
