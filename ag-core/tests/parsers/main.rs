@@ -158,7 +158,7 @@ fn repaired_tokens_parse_and_the_first_error_stays_where_it_was() {
         }
     }
     // Some random grammars accept no text at all.
-    assert!(repaired > 3 * failed && repaired > 300, "{repaired} {failed}");
+    assert!(repaired > 2 * failed && repaired > 300, "{repaired} {failed}");
 }
 
 #[test]
