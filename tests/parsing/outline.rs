@@ -39,6 +39,7 @@ fn a_filter_adds_tokens_that_no_text_spells() {
     let mut tree = Tree::<ASTNode>::new();
     let root = tree.add_root(parse::item(tree.build(), "item a\n  ITEM b\n    Item C\n  item d\n").unwrap());
     assert_eq!(shape(&tree[root]), "a(b(C())d())");
+    assert!(parse::item(tree.build(), "item a word").is_ok());
     let error = parse::item(tree.build(), "item\n  item b").unwrap_err();
     assert_eq!(error.message, "expected WORD, found INDENT");
 }

@@ -82,6 +82,12 @@ impl Vocabulary {
                 true
             });
         }
+        // A filter tells the kinds apart by their names.
+        for token in this.kinds.iter_mut().filter(|token| token.pattern.is_some() && !token.is_named) {
+            if this.by_atom.contains_key(&Atom::Name(token.name.clone())) {
+                token.name = format!("\"{}\"", token.name);
+            }
+        }
         this
     }
 

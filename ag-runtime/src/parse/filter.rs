@@ -10,7 +10,8 @@ use super::Syntax;
 /// A token, as a `filter` gets and returns it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Lexeme {
-    /// The token's name, or else its literal or regular expression. Text that is no token has the empty name.
+    /// The token's name, or else its literal or regular expression, in double quotes if it reads like a name that a
+    /// token has. Text that is no token has the empty name.
     pub name: &'static str,
     /// Its bytes. They may be none, but must not begin before those of the token before it end.
     pub range: Range<usize>,
@@ -24,12 +25,10 @@ impl Syntax {
         let all =
             all.map(|(kind, at)| Lexeme { name: self.kinds[usize::from(kind)].name, range: at.range() });
         let kinds = FxHashMap::<_, Kind>::from_iter(self.kinds.iter().map(|it| it.name).zip(0..));
-        // A literal may read like the name of a token, but is another string in memory.
-        let own =
-            FxHashMap::<_, Kind>::from_iter(self.kinds.iter().map(|it| std::ptr::from_ref(it.name)).zip(0..));
+
         let mut end = 0;
         for Lexeme { name, range } in filter(text, all.collect()) {
-            let kind = own.get(&std::ptr::from_ref(name)).or(kinds.get(name)).filter(|&&kind| kind != END);
+            let kind = kinds.get(name).filter(|&&kind| kind != END);
             let kind = kind
                 .unwrap_or_else(|| panic!("the filter has made a token `{name}`, which the syntax lacks"));
             let is_in_order =
