@@ -4,10 +4,10 @@
 use ag_codegen::expand;
 use proc_macro::TokenStream;
 
-/// Declares the classes of the grammar in these `.ast` files, which are named relative to this file.
+/// Declares the classes of the grammar in these `.ast`, `.parseq` and `.syntax` files, which are named relative to this file.
 ///
 /// `mod ast { ag_runtime::grammar!("lang.ast"); }` gives `ast` a type for each class, a `Builder`, the
-/// module `case` and the enum `attr`. The crate's build script must call `ag_codegen::build()`.
+/// module `case` and the enum `attr`; and with a `.syntax` file the module `parse`. The crate's build script must call `ag_codegen::build()`.
 #[proc_macro]
 pub fn grammar(input: TokenStream) -> TokenStream {
     expand::grammar(input.into()).into()

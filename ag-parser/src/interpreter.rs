@@ -21,14 +21,20 @@ impl State {
     }
 
     /// The token at which the parse from here is accepted, or else the farthest at which it has failed.
-    pub fn check(
-        self,
-        program: &Program<'_>,
-        kinds: &[Kind],
-        watch: Option<&mut Watch>,
-    ) -> Result<usize, usize> {
-        let mut machine = Machine::resumed(kinds, (), self.position, self.frames);
-        machine.watch(program, self.next, watch).map(|()| machine.position).ok_or(machine.farthest)
+    pub fn check(&self, program: &Program<'_>, kinds: &[Kind]) -> Result<usize, usize> {
+        let mut machine = self.machine(kinds);
+        machine.watch(program, self.next, None).map(|()| machine.position).ok_or(machine.farthest)
+    }
+
+    /// What the parse from here does at the token at `position`.
+    pub fn watch(&self, program: &Program<'_>, kinds: &[Kind], position: usize) -> Watch {
+        let mut watch = Watch { position, ..Watch::default() };
+        self.machine(kinds).watch(program, self.next, Some(&mut watch));
+        watch
+    }
+
+    fn machine<'k>(&self, kinds: &'k [Kind]) -> Machine<'k, ()> {
+        Machine::resumed(kinds, (), self.position, self.frames.clone())
     }
 }
 
@@ -88,10 +94,6 @@ pub(crate) struct Watch {
 }
 
 impl Watch {
-    pub fn new(position: usize) -> Self {
-        Self { position, ..Self::default() }
-    }
-
     fn see(&mut self, program: &Program<'_>, next: Address, position: usize, frames: &[Frame]) {
         let was_there = std::mem::replace(&mut self.is_there, position == self.position);
         self.labelled.take_if(|depth| frames.len() <= *depth);

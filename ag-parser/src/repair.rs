@@ -43,9 +43,8 @@ pub fn first_fault(program: &Program<'_>, entry: Address, tokens: &Tokens) -> Op
 }
 
 fn examine(program: &Program<'_>, state: &State, tokens: &Tokens) -> Option<(Fault, Watch)> {
-    let position = state.clone().check(program, &tokens.kinds, None).err()?;
-    let mut watch = Watch::new(position);
-    _ = state.clone().check(program, &tokens.kinds, Some(&mut watch));
+    let position = state.check(program, &tokens.kinds).err()?;
+    let mut watch = state.watch(program, &tokens.kinds, position);
     let mut expected = std::mem::take(&mut watch.expected);
     expected.retain(|&kind| kind != MISSING);
     Some((Fault { found: tokens.kinds[position], at: tokens.stretches[position], expected }, watch))
@@ -53,14 +52,12 @@ fn examine(program: &Program<'_>, state: &State, tokens: &Tokens) -> Option<(Fau
 
 /// The state in which the parse from `state` first comes to a token.
 fn arrive(program: &Program<'_>, state: &State, tokens: &Tokens, position: usize) -> Option<State> {
-    let mut watch = Watch::new(position);
-    _ = state.clone().check(program, &tokens.kinds, Some(&mut watch));
-    watch.arrivals.into_iter().next()
+    state.watch(program, &tokens.kinds, position).arrivals.into_iter().next()
 }
 
-/// Repairs `tokens`, and returns their errors in order. An inserted token is empty, and lies where the one before it ends.
+/// Repairs `tokens`, and returns their errors as found. An inserted token is empty, and lies where the one before it ends.
 pub fn repair(program: &Program<'_>, entry: Address, tokens: &mut Tokens) -> (Vec<Fault>, Remedy) {
-    let (completions, mut faults) = (Completions::new(program), Vec::<Fault>::new());
+    let (completions, mut faults) = (Completions::new(program), Vec::new());
     let (mut state, mut echoes_end, mut remedy) = (State::new(entry), 0, Remedy::Whole);
     // A grammar can ask for exponentially many tokens.
     let (longest_completion, mut completed) = (16 * tokens.kinds.len() + (1 << 16), 0);
@@ -68,7 +65,6 @@ pub fn repair(program: &Program<'_>, entry: Address, tokens: &mut Tokens) -> (Ve
         // A lookahead may have seen tokens that were changed later, so only a parse from the start is proof.
         let found = examine(program, &state, tokens).or_else(|| examine(program, &State::new(entry), tokens));
         let Some((fault, Watch { position, arrivals, .. })) = found else {
-            faults.sort_by_key(|fault| fault.at.start);
             return (faults, remedy);
         };
         let (error, mut arrival) = (position, arrivals[0].clone());
@@ -105,6 +101,5 @@ pub fn repair(program: &Program<'_>, entry: Address, tokens: &mut Tokens) -> (Ve
         tokens.kinds.splice(position..position + deleted, inserted);
         state = arrival;
     }
-    faults.sort_by_key(|fault| fault.at.start);
     (faults, Remedy::None)
 }

@@ -1,7 +1,7 @@
 //! Chooses the repair for one error, by trying each on a few tokens.
 
 use crate::completion::Completions;
-use crate::interpreter::{State, Watch};
+use crate::interpreter::State;
 use crate::machine::{PASS, TRY};
 use crate::program::Program;
 use crate::{END, INVALID, Kind, MISSING};
@@ -54,8 +54,7 @@ pub(crate) fn before_error(
 ) -> Option<Repair> {
     let (from, mut by_deleting) = (near_part(from), None);
     for position in (from.position..error).rev() {
-        let mut watch = Watch::new(position);
-        _ = from.clone().check(program, kinds, Some(&mut watch));
+        let watch = from.watch(program, kinds, position);
         if watch.arrivals.is_empty() {
             continue;
         }
@@ -137,7 +136,7 @@ impl<'s> Search<'s> {
     fn passed(&mut self, deleted: usize, inserted: &[Kind], most: usize) -> usize {
         let trial = inserted.iter().chain(&self.saved[deleted..][..most]).chain(&[INVALID]);
         self.kinds[self.position..].iter_mut().zip(trial).for_each(|(slot, &kind)| *slot = kind);
-        let passed = |state: &State| match state.clone().check(self.program, self.kinds, None) {
+        let passed = |state: &State| match state.check(self.program, self.kinds) {
             Ok(end) if end > self.position + inserted.len() || self.kinds[end] == END => most,
             Ok(_) => 0,
             Err(farthest) => farthest.saturating_sub(self.position + inserted.len()),

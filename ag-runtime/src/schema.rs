@@ -23,8 +23,8 @@ pub struct Schema {
     pub has_drops: bool,
     /// How many units have a cache. Their ids come first.
     pub cached: usize,
-    /// The first token of every class is its span.
-    pub has_spans: bool,
+    /// Where every record has its span, if nodes have spans. It is the first token of every class.
+    pub span_at: Option<usize>,
     pub has_regions: bool,
     pub enrol: Option<unsafe fn(&Raw, Option<Holder<'_>>)>,
     /// If it has regions, those units by id.

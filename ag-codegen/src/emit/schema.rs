@@ -38,7 +38,8 @@ impl Emitter<'_, '_> {
         let (has_regions, units) =
             (self.classes.has_regions, std::mem::take(&mut items.tracked_units).into_values());
         let enrol = option(has_regions.then(|| quote!(__rt::Raw::enrol_in::<ASTNode>)));
-        let has_spans = self.classes.span.is_some();
+        let span_offset = self.classes.span.map(|span| self.component_offset(span));
+        let span_at = option(span_offset.clone());
         let stored: Vec<_> = tokens.values().map(|(_, stored)| stored).collect();
         let (sizes, values) = (self.all_types(), self.all_kept());
         items.push(quote!(#[doc(hidden)] pub struct __Contents(#(#stored,)* #(#values,)*);));
@@ -50,7 +51,7 @@ impl Emitter<'_, '_> {
                 places: #places,
                 has_drops: ::core::mem::needs_drop::<(#(#stored,)*)>(),
                 cached: #cached,
-                has_spans: #has_spans,
+                span_at: #span_at,
                 has_regions: #has_regions,
                 enrol: #enrol,
                 units: &[#(__rt::Declared(#units)),*],
@@ -58,7 +59,7 @@ impl Emitter<'_, '_> {
             };
         });
         items.push(self.grammar());
-        if let Some(offset) = self.classes.span.map(|span| self.component_offset(span)) {
+        if let Some(offset) = span_offset {
             items.push(quote!(__rt::trusted!(ASTNode: ::ag_runtime::Spanned { const SPAN_AT: ::core::primitive::usize = #offset; });));
         }
     }

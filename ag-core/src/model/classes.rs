@@ -111,7 +111,7 @@ impl Classes {
             let mut above = self[class].supertypes.iter().filter(|&&above| above != Self::TOP);
             above.any(|&above| self.doubtful.contains(&self[above].rust))
         };
-        !self.doubtful.is_empty()
+        self.has_errors()
             && (is_touched(class)
                 || self[class].is_sum && self.ids().any(|it| self.is_a(it, class) && is_touched(it)))
     }

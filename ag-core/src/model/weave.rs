@@ -52,7 +52,7 @@ pub(super) fn weave<'s>(classes: Classes, aspects: &[Aspect<'s>], errors: &mut V
     weaver.gather_rules();
     weaver.dispatch();
     let Weaver { model, incomplete, .. } = weaver;
-    if model.classes.doubtful.is_empty() {
+    if !model.classes.has_errors() {
         check::all(&model, &|name| !incomplete.contains(name), errors);
     }
     model

@@ -63,7 +63,7 @@ impl<G: Grammar> Tree<G> {
             .map(|datum| datum.try_map_nodes(&mut locate))
             .collect::<Result<Vec<_>, _>>()?;
         let (mut sources, mut spans, mut first) = (Sources::default(), Vec::new(), 0);
-        for &class in frozen.classes.iter().filter(|_| G::SCHEMA.has_spans) {
+        for &class in frozen.classes.iter().filter(|_| G::SCHEMA.span_at.is_some()) {
             let span = sources.decode(std::mem::replace(&mut tokens[first], Span::default().encode()));
             spans.push(span.ok_or(SnapshotError::Damaged)?);
             first += G::SCHEMA.class(class).tokens.len();

@@ -63,7 +63,7 @@ impl Sources {
 
 /// Where `node` has its span, if its grammar has spans.
 fn span_field(node: &Raw) -> Option<*mut Span> {
-    node.core().schema.has_spans.then(|| node.token(&node.info().tokens[0]).cast_mut().cast())
+    node.core().schema.span_at.map(|offset| std::ptr::with_exposed_provenance_mut(node.address() + offset))
 }
 
 pub(super) fn set_span<G: Grammar>(node: New<G>, core: &Core, span: Span) {

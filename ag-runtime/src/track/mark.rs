@@ -173,12 +173,13 @@ impl<'t> Marker<'t> {
         if top.parent().is_some() {
             self.clear(top);
         }
-        let has_spans = self.edit.core.schema.has_spans;
         // A node without a parent can be given another span, and that is no edit.
-        for node in Preorder::new(top).take_while(|_| has_spans) {
-            self.fire(word_at(node.address() + node.info().tokens[0].field.offset));
-            if node.region() == node.as_top() {
-                self.fire(node.region().content());
+        if let Some(offset) = self.edit.core.schema.span_at {
+            for node in Preorder::new(top) {
+                self.fire(word_at(node.address() + offset));
+                if node.region() == node.as_top() {
+                    self.fire(node.region().content());
+                }
             }
         }
         self.uproot(Preorder::new(top));

@@ -80,33 +80,39 @@ impl<'l> Lowering<'l> {
                 return self.expr(body, sink);
             }
             _ => {
-                let fault = if MANY && values.amount.most > 1 {
-                    Some((
-                        "this could be one piece of text or several",
-                        "capture each item, as in `Names:NAME ++ \",\"`",
-                    ))
-                } else if values.conversions.iter().any(|&conversion| conversion != 0) {
-                    Some((
-                        "the whole text of this is taken, so the conversion in it would not run",
-                        "capture only the token, or put an `as` after the whole",
-                    ))
-                } else {
-                    (is_flag
-                        && self.literal(body).is_none()
-                        && self.has_within(body, &|it| self.truth(it).is_some()))
-                    .then_some(("this has more in it than `true` or `false`", "capture only those"))
+                self.errors.extend(self.doubt(body, &values, MANY, is_flag));
+                let conversion = match self.truth(body) {
+                    _ if !is_flag || !is_bare && self.literal(body).is_none() => 0,
+                    Some(false) => Yields::FALSE,
+                    _ => Yields::TRUE,
                 };
-                self.errors
-                    .extend(fault.map(|(message, help)| Diagnostic::new(body.span, message).help(help)));
-                let truth = if self.truth(body) == Some(false) { Yields::FALSE } else { Yields::TRUE };
-                return self.whole(
-                    body,
-                    if is_flag && (is_bare || self.literal(body).is_some()) { truth } else { 0 },
-                    sink,
-                );
+                return self.whole(body, conversion, sink);
             }
         };
         self.terms.add(term, body.span)
+    }
+
+    /// Why the whole text of `body`, which yields `values`, may not be what its capture was meant to take.
+    fn doubt(&self, body: &Expr, values: &Yield, takes_many: bool, is_flag: bool) -> Option<Diagnostic> {
+        let error = |message, help| Some(Diagnostic::new(body.span, message).help(help));
+        if takes_many && values.amount.most > 1 {
+            error(
+                "this could be one piece of text or several",
+                "capture each item, as in `Names:NAME ++ \",\"`",
+            )
+        } else if values.conversions.iter().any(|&conversion| conversion != 0) {
+            error(
+                "the whole text of this is taken, so the conversion in it would not run",
+                "capture only the token, or put an `as` after the whole",
+            )
+        } else if is_flag
+            && self.literal(body).is_none()
+            && self.has_within(body, &|it| self.truth(it).is_some())
+        {
+            error("this has more in it than `true` or `false`", "capture only those")
+        } else {
+            None
+        }
     }
 
     /// Gives the slot of `sink` all that `body` matches. If that is nothing, one that can stay unfilled does.
